@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public tables, texts and mail; see docs/development.md."""
+    if not os.environ.get("TREEGEN_DATA"):
+        pytest.skip("TREEGEN_DATA does not name the public data")
+    return Path(os.environ["TREEGEN_DATA"]).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TREEGEN_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"TREEGEN_NO_SKIPS is set, but this test skipped: {report.longrepr}"
+    return report

@@ -1,0 +1,98 @@
+"""Encoded columns, and the labelled cases that the learner takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.model.schema import Feature, Record
+
+Codes = NDArray[np.int32]
+Doubles = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class NumberColumn:
+    """Code 0 is missing, and code i is `levels[i - 1]`.
+
+    The levels are distinct, ascending and finite: an infinity is held as the largest
+    double of its sign, so that no threshold is infinite. There is no negative zero.
+    """
+
+    feature: Feature
+    codes: Codes
+    levels: Doubles
+
+    def take(self, rows: Rows) -> "NumberColumn":
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryColumn:
+    """Code 0 is missing, and code i is `feature.values[i - 1]`."""
+
+    feature: Feature
+    codes: Codes
+
+    def take(self, rows: Rows) -> "CategoryColumn":
+        return replace(self, codes=self.codes[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    """Row r has the words `words[starts[r]:starts[r + 1]]`, each once and in any order.
+
+    They are positions in the vocabulary, which is sorted.
+    """
+
+    feature: Feature
+    starts: NDArray[np.int64]
+    words: Codes
+    vocabulary: tuple[str, ...]
+
+    def take(self, rows: Rows) -> "TextColumn":
+        lengths = np.diff(self.starts)[rows]
+        starts = np.concatenate(([0], np.cumsum(lengths)))
+        places = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
+        return replace(self, starts=starts, words=self.words[places])
+
+
+Column = NumberColumn | CategoryColumn | TextColumn
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labelled cases.
+
+    labels    each case's position in `classes`
+    weights   each case's weight, above zero
+    left_out  the columns that are not features, each with the reason
+    notes     sentences on what was assumed, merged or skipped in reading
+    examples  raw records, as the emitted code will get them: all, or a spread of many
+    """
+
+    label: str
+    classes: tuple[str, ...]
+    labels: Codes
+    weights: Doubles
+    columns: tuple[Column, ...]
+    sources: tuple[Path, ...] = ()
+    from_mail: bool = False
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    examples: tuple[Record, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def take(self, rows: Rows) -> "Dataset":
+        """These cases, with the codes and classes of the whole."""
+        return replace(
+            self,
+            labels=self.labels[rows],
+            weights=self.weights[rows],
+            columns=tuple(column.take(rows) for column in self.columns),
+        )

@@ -1,0 +1,1 @@
+"""A Dataset to a Model: split search, growing, pruning and cross-validation."""

@@ -1,0 +1,149 @@
+"""Sets of values of one feature, and the regions of inputs that they mark out.
+
+A failed `x <= 5` does not settle `x > 5`, so "missing" is a member like any other.
+`a & b` is the values in both, `~a` is all the others, and an empty set is falsy.
+"""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from treegen.model.schema import Feature
+from treegen.model.tree import HasWord, Membership, Node, Presence, Threshold
+
+
+@dataclass(frozen=True, slots=True)
+class Numbers:
+    """The numbers with `above < x <= at_most`. An infinite bound is no bound."""
+
+    feature: str
+    above: float = -math.inf
+    at_most: float = math.inf
+    missing: bool = False
+
+    @property
+    def key(self) -> Hashable:
+        return self.feature
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.above < self.at_most
+
+    def holds(self, number: float) -> bool:
+        if math.isnan(number):
+            return self.missing
+        return (self.above == -math.inf or number > self.above) and number <= self.at_most
+
+    def __bool__(self) -> bool:
+        return self.missing or self.above < self.at_most
+
+    def __and__(self, other: "Numbers") -> "Numbers":
+        above, at_most = max(self.above, other.above), min(self.at_most, other.at_most)
+        if above >= at_most:
+            above, at_most = math.inf, -math.inf
+        return Numbers(self.feature, above, at_most, self.missing and other.missing)
+
+    def __invert__(self) -> "Numbers":
+        """Defined for a range with at most one bound, as every test's is."""
+        above = -math.inf if self.above > -math.inf else self.at_most
+        at_most = self.above if self.at_most == math.inf or not self.has_numbers else math.inf
+        return Numbers(self.feature, above, at_most, not self.missing)
+
+
+@dataclass(frozen=True, slots=True)
+class Categories:
+    """The named values or, with `others`, every present value but those."""
+
+    feature: str
+    values: frozenset[str] = frozenset()
+    others: bool = False
+    missing: bool = False
+
+    @property
+    def key(self) -> Hashable:
+        return self.feature
+
+    def holds(self, value: str) -> bool:
+        return (value in self.values) != self.others if value else self.missing
+
+    def __bool__(self) -> bool:
+        return self.missing or self.others or bool(self.values)
+
+    def __and__(self, other: "Categories") -> "Categories":
+        if self.others:
+            values = self.values | other.values if other.others else other.values - self.values
+        else:
+            values = self.values - other.values if other.others else self.values & other.values
+        return Categories(
+            self.feature, values, self.others and other.others, self.missing and other.missing
+        )
+
+    def __invert__(self) -> "Categories":
+        return Categories(self.feature, self.values, not self.others, not self.missing)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """The texts that have a word, or those that lack it. Each word is its own dimension."""
+
+    feature: str
+    word: str
+    has: bool = True
+    lacks: bool = False
+
+    @property
+    def key(self) -> Hashable:
+        return self.feature, self.word
+
+    def holds(self, words: set[str]) -> bool:
+        return self.has if self.word in words else self.lacks
+
+    def __bool__(self) -> bool:
+        return self.has or self.lacks
+
+    def __and__(self, other: "Word") -> "Word":
+        return Word(self.feature, self.word, self.has and other.has, self.lacks and other.lacks)
+
+    def __invert__(self) -> "Word":
+        return Word(self.feature, self.word, not self.has, not self.lacks)
+
+
+Condition = Numbers | Categories | Word
+# The inputs that meet every condition, by each condition's key. {} is all inputs.
+Region = Mapping[Hashable, Condition]
+
+
+def within(region: Region, condition: Condition) -> Condition:
+    """The part of a condition that the region leaves possible."""
+    known: Any = region.get(condition.key)
+    narrower: Condition = condition if known is None else known & condition
+    return narrower
+
+
+def narrowed(region: Region, condition: Condition) -> Region | None:
+    """The part of a region where the condition holds, or None if there is none."""
+    narrower = within(region, condition)
+    return {**region, condition.key: narrower} if narrower else None
+
+
+def branch_conditions(node: Node, feature: Feature) -> list[Condition]:
+    """What sends a record down each branch of a test. Exactly one of them holds."""
+    name = feature.name
+    match node.test:
+        case Threshold(value=value):
+            return [
+                Numbers(name, at_most=value, missing=node.fallback == 0),
+                Numbers(name, above=value, missing=node.fallback == 1),
+            ]
+        case Membership(groups=groups):
+            named = [Categories(name, frozenset(group)) for group in groups]
+            del named[node.fallback]
+            taken = Categories(name, frozenset().union(*(each.values for each in named)))
+            return [*named[: node.fallback], ~taken, *named[node.fallback :]]
+        case Presence():
+            present = Numbers(name) if feature.kind == "number" else Categories(name, others=True)
+            return [present, ~present]
+        case HasWord(word=word):
+            return [Word(name, word), ~Word(name, word)]
+    return []

@@ -1,0 +1,78 @@
+"""The model, and the reference predictor that every emitted target must agree with."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from treegen.model.recipe import Recipe
+from treegen.model.schema import Feature, Record
+from treegen.model.tree import Node, Tally, Tree
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """An ordered tuple of trees. A leaf of any tree but the last may pass a record on.
+
+    label      the column that is predicted
+    classes    its values, in declared order or else sorted
+    from_mail  whether the features are the fields of a mail message
+    """
+
+    label: str
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    trees: tuple[Tree, ...]
+    recipe: Recipe = Recipe()
+    from_mail: bool = False
+
+    @cached_property
+    def feature_named(self) -> Mapping[str, Feature]:
+        return {feature.name: feature for feature in self.features}
+
+    @cached_property
+    def tested_features(self) -> tuple[Feature, ...]:
+        tested = {node.test.feature for tree in self.trees for node in tree if node.test}
+        return tuple(feature for feature in self.features if feature.name in tested)
+
+    def leaves(self) -> Iterator[tuple[str, Node]]:
+        """Each leaf that gives a label, with that label."""
+        for tree in self.trees:
+            yield from ((node.label, node) for node in tree if node.label is not None)
+
+    @property
+    def leaf_count(self) -> int:
+        """The leaves that give a label and cover any part of a training case."""
+        return sum(bool(leaf.tally.weights) for _, leaf in self.leaves())
+
+    @property
+    def case_count(self) -> int:
+        return self.trees[0][0].tally.size
+
+    @property
+    def training_errors(self) -> int:
+        return sum(leaf.tally.errors(label) for label, leaf in self.leaves())
+
+    def predict(self, record: Record) -> str:
+        """The label for a mapping from column names to raw or typed values."""
+        return self.decide({f.name: f.read(record) for f in self.tested_features})
+
+    def decide(self, values: Mapping[str, Any]) -> str:
+        """The label for values that their features have already read."""
+        for tree in self.trees:
+            node = tree[0]
+            while (test := node.test) is not None:
+                branch = test.branch(values[test.feature])
+                node = tree[node.children[node.fallback if branch is None else branch]]
+            if node.label is not None:
+                return node.label
+        raise AssertionError("the last tree passed a record on")
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.label!r}: {self.leaf_count} leaves, {self.case_count} cases>"
+
+
+def class_shares(tally: Tally, classes: tuple[str, ...]) -> dict[str, float]:
+    """A rule's class shares, smoothed by one more case that is spread over all classes."""
+    total = tally.weight + 1
+    return {name: (tally.weights.get(name, 0) + 1 / len(classes)) / total for name in classes}

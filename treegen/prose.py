@@ -1,0 +1,30 @@
+"""Small pieces of English, and users' text made safe to show."""
+
+from collections.abc import Sequence
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """`1 case`, `1,200 cases`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def visible(text: str) -> str:
+    """The text on one line, with control and bidirectional characters escaped."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quoted(text: str) -> str:
+    return f'"{visible(text)}"'
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """`a, b, c and 4 more`."""
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def decimal(number: float) -> str:
+    """The shortest spelling that reads back as the same double: `75`, `2.5`, `1e+20`."""
+    return repr(float(number) + 0.0).removesuffix(".0")

@@ -1,0 +1,1 @@
+"""What changed between models, and whether emitted files are up to date."""
