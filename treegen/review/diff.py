@@ -1,0 +1,25 @@
+"""What changed in behaviour between two models, worked out from their trees alone."""
+
+from treegen.model.model import Model
+from treegen.review.difference import Change, Difference
+from treegen.review.merging import merged
+from treegen.review.overlay import Overlay
+from treegen.review.schemas import reading_changes, schema_changes
+
+_CUT_SHORT = (
+    "The models overlap in too many ways to search them all, "
+    "so labels may also change in small regions that are not listed."
+)
+
+
+def diff(old: Model, new: Model) -> Difference:
+    """Each region of inputs whose label changes, largest first."""
+    overlay = Overlay(old, new)
+    changes = [
+        Change(*labels, share, overlay.space, box)
+        for labels, boxes in overlay.boxes.items()
+        for box, share in merged(boxes, overlay.space.axes)
+    ]
+    changes.sort(key=lambda change: -change.share)
+    caveats = [*reading_changes(old, new), *([] if overlay.complete else [_CUT_SHORT])]
+    return Difference(tuple(changes), tuple(caveats), tuple(schema_changes(old, new)))
