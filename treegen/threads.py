@@ -43,5 +43,8 @@ def thread_pool() -> Iterator[ThreadPoolExecutor]:
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on each item, in order. Each task should be short and release the GIL."""
+    tasks = list(items)
+    if min(len(tasks), thread_count()) < 2:
+        return list(map(work, tasks))
     with thread_pool() as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(work, tasks))

@@ -26,6 +26,10 @@ class NumberColumn:
     codes: Codes
     levels: Doubles
 
+    @property
+    def value_count(self) -> int:
+        return len(self.levels)
+
     def take(self, rows: Rows) -> "NumberColumn":
         return replace(self, codes=self.codes[rows])
 
@@ -36,6 +40,10 @@ class CategoryColumn:
 
     feature: Feature
     codes: Codes
+
+    @property
+    def value_count(self) -> int:
+        return len(self.feature.values)
 
     def take(self, rows: Rows) -> "CategoryColumn":
         return replace(self, codes=self.codes[rows])
@@ -52,6 +60,10 @@ class TextColumn:
     starts: NDArray[np.int64]
     words: Codes
     vocabulary: tuple[str, ...]
+
+    @property
+    def value_count(self) -> int:
+        return len(self.vocabulary)
 
     def take(self, rows: Rows) -> "TextColumn":
         lengths = np.diff(self.starts)[rows]

@@ -1,7 +1,7 @@
 """The model, and the reference predictor that every emitted target must agree with."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,7 @@ class Model:
     classes: tuple[str, ...]
     features: tuple[Feature, ...]
     trees: tuple[Tree, ...]
-    recipe: Recipe = Recipe()
+    recipe: Recipe = field(default_factory=Recipe)
     from_mail: bool = False
 
     @cached_property

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+ALGORITHMS = ("compact", "c45", "id3")
+CRITERIA = ("gain", "gain-ratio")
+
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -74,6 +74,11 @@ class Feature:
         return self.typed_values.get(plain, plain)
 
     @cached_property
+    def codes(self) -> Mapping[str, int]:
+        """Each value's place among the values, counted from 1."""
+        return {value: code for code, value in enumerate(self.values, 1)}
+
+    @cached_property
     def typed_values(self) -> Mapping[str, str]:
         """Where a caller's `True` or `3.0` belongs, if the file did not spell it plainly.
 

@@ -1,0 +1,117 @@
+"""What an algorithm makes of a matrix, and how that becomes a tree of the model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.data.dataset import Codes, Dataset, Doubles, TextColumn
+from treegen.learner import sketch
+from treegen.learner.matrix import Matrix
+from treegen.learner.sketch import Sketch
+from treegen.learner.walk import Router
+from treegen.model.descent import Descent, descend
+from treegen.model.tree import (
+    HasWord,
+    Membership,
+    Node,
+    Presence,
+    Tally,
+    Test,
+    Threshold,
+    Tree,
+    combined,
+)
+
+NO_CASES = Tally({}, {})
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """
+    thresholds  the number that each CUT of the tree tests against, by row
+    unpruned    gives the tree before pruning, which only a summary needs
+    fractions   rows of leaf, class and weight, where cases were shared among branches
+    """
+
+    tree: Sketch
+    thresholds: Doubles
+    unpruned: Callable[[], Sketch]
+    fractions: Doubles | None = None
+
+
+def leaves_reached(matrix: Matrix, tree: Sketch) -> Codes:
+    leaves: Codes = Router(matrix, tree).leaves(np.arange(len(matrix)))
+    return leaves
+
+
+def leaf_tallies(leaves: Codes, dataset: Dataset, fractions: Doubles | None) -> dict[int, Tally]:
+    """The tally of each leaf, from the leaf that each case reaches."""
+    classes = dataset.classes
+    cells, cell_of_case, counts = np.unique(
+        leaves.astype(np.int64) * len(classes) + dataset.labels,
+        return_inverse=True,
+        return_counts=True,
+    )
+    cell_leaves, cell_labels = np.divmod(cells, len(classes))
+    if fractions is None:
+        weights = np.bincount(cell_of_case, dataset.weights)
+        fractions = np.column_stack((cell_leaves, cell_labels, weights))
+    tallies: dict[int, tuple[dict[str, int], dict[str, float]]] = defaultdict(lambda: ({}, {}))
+    for leaf, label, count in zip(cell_leaves.tolist(), cell_labels.tolist(), counts.tolist()):
+        tallies[leaf][0][classes[label]] = count
+    for leaf, label, weight in fractions.tolist():
+        tallies[int(leaf)][1][classes[int(label)]] = weight
+    return {leaf: Tally(*pair) for leaf, pair in tallies.items()}
+
+
+def assemble(fit: Fit, matrix: Matrix, dataset: Dataset, labels: Sequence[str | None]) -> Tree:
+    """The fit as nodes in preorder. `labels` gives the answer for each class of the matrix."""
+    rows = fit.tree.nodes.tolist()
+    tallies = leaf_tallies(leaves_reached(matrix, fit.tree), dataset, fit.fractions)
+    nodes: list[Node] = []
+
+    def add_leaf(row: list[int], tally: Tally) -> int:
+        nodes.append(Node(labels[row[sketch.LABEL]], tally, tally))
+        return len(nodes) - 1
+
+    def add(node: int) -> Descent[int]:
+        row = rows[node]
+        position = add_leaf(row, tallies.get(node, NO_CASES))
+        if row[sketch.KIND] == sketch.LEAF:
+            return position
+        children = []
+        for child in range(row[sketch.FIRST], row[sketch.FIRST] + row[sketch.WIDTH]):
+            children.append((yield add(child)))
+        tally = combined(nodes[child].tally for child in children)
+        test = _test(fit, node, row, matrix, dataset)
+        if isinstance(test, Membership) and len(test.groups) > len(children):
+            children.append(add_leaf(row, NO_CASES))
+        nodes[position] = Node(None, tally, tally, test, tuple(children), row[sketch.ELSE])
+        return position
+
+    descend(add(0))
+    return tuple(nodes)
+
+
+def _test(fit: Fit, node: int, row: list[int], matrix: Matrix, dataset: Dataset) -> Test:
+    column = dataset.columns[row[sketch.FEATURE]]
+    name, values = column.feature.name, column.feature.values
+    if isinstance(column, TextColumn):
+        word = row[sketch.LOW] - matrix.offsets[row[sketch.FEATURE]]
+        return HasWord(name, column.vocabulary[word])
+    if row[sketch.KIND] == sketch.CUT:
+        return Threshold(name, float(fit.thresholds[node]))
+    if row[sketch.KIND] == sketch.PRESENT:
+        return Presence(name)
+    if row[sketch.KIND] == sketch.SUBSET:
+        codes = sorted(fit.tree.named[row[sketch.LOW] : row[sketch.HIGH]].tolist())
+        return Membership(name, (tuple(values[code - 1] for code in codes), ()))
+    codes = fit.tree.nodes[row[sketch.FIRST] :][: row[sketch.WIDTH], sketch.VALUE].tolist()
+    groups = [(values[code - 1],) for code in codes]
+    if len(codes) < len(values):
+        # The values that no case here has share one leaf, which has this node's class.
+        taken = set(codes)
+        groups.append(tuple(value for code, value in enumerate(values, 1) if code not in taken))
+    return Membership(name, tuple(groups))

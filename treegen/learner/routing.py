@@ -1,0 +1,89 @@
+"""The reference predictor's paths, taken by whole columns at once."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treegen.data.dataset import CategoryColumn, Codes, Column, NumberColumn, Rows, TextColumn
+from treegen.model.conditions import Categories, Condition, Numbers, Word, branch_conditions
+from treegen.model.model import Model
+from treegen.model.tree import Node, Tree
+
+Columns = Mapping[str, Column]
+Mask = NDArray[np.bool_]
+
+
+def holds(condition: Condition, column: Column, rows: Rows | slice = slice(None)) -> Mask:
+    """Which of the rows meet a condition on the column."""
+    match condition, column:
+        case Numbers(), NumberColumn():
+            low, high = column.levels.searchsorted((condition.above, condition.at_most), "right")
+            codes = column.codes[rows]
+            inside: Mask = (codes > low) & (codes <= high)
+            return inside | (codes == 0) if condition.missing else inside
+        case Categories(), CategoryColumn():
+            by_code = np.full(len(column.feature.values) + 1, condition.others)
+            named = [column.feature.codes.get(value, 0) for value in condition.values]
+            by_code[named] = not condition.others
+            by_code[0] = condition.missing
+            return by_code[column.codes[rows]]
+        case Word(), TextColumn():
+            return np.where(_has_word(column, condition.word)[rows], condition.has, condition.lacks)
+    raise TypeError(f"{condition} does not fit a {column.feature.kind}")
+
+
+def _has_word(column: TextColumn, word: str) -> Mask:
+    found = np.zeros(len(column.starts) - 1, bool)
+    code = bisect_left(column.vocabulary, word)
+    if column.vocabulary[code : code + 1] == (word,):
+        places = np.flatnonzero(column.words == code)
+        found[column.starts.searchsorted(places, "right") - 1] = True
+    return found
+
+
+def divided(node: Node, column: Column, rows: Rows) -> list[Rows]:
+    """The rows that take each branch of a test."""
+    parts = []
+    for condition in branch_conditions(node, column.feature)[:-1]:
+        taken = holds(condition, column, rows)
+        parts.append(rows[taken])
+        rows = rows[~taken]
+    return [*parts, rows]
+
+
+def arrivals(tree: Tree, columns: Columns, rows: Rows, root: int = 0) -> Iterator[tuple[int, Rows]]:
+    """Each leaf under `root` that some rows reach, with those rows."""
+    waiting = [(root, rows)]
+    while waiting:
+        position, rows = waiting.pop()
+        node = tree[position]
+        if not len(rows):
+            continue
+        if node.test is None:
+            yield position, rows
+        else:
+            waiting += zip(node.children, divided(node, columns[node.test.feature], rows))
+
+
+def answering_leaves(model: Model, columns: Columns, count: int) -> Iterator[tuple[int, int, Rows]]:
+    """Each tree and leaf that gives some records their label, with those records."""
+    rows = np.arange(count)
+    for index, tree in enumerate(model.trees):
+        passed = [rows[:0]]
+        for position, arrived in arrivals(tree, columns, rows):
+            if tree[position].label is None:
+                passed.append(arrived)
+            else:
+                yield index, position, arrived
+        rows = np.concatenate(passed)
+
+
+def predict_codes(model: Model, columns: Columns, count: int) -> Codes:
+    """Each record's label, as its position in `model.classes`."""
+    codes: dict[str | None, int] = {label: code for code, label in enumerate(model.classes)}
+    predicted = np.empty(count, np.int32)
+    for index, position, rows in answering_leaves(model, columns, count):
+        predicted[rows] = codes[model.trees[index][position].label]
+    return predicted

@@ -1,0 +1,84 @@
+"""Learning options, checked and with each algorithm's defaults filled in."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen import limits
+from treegen.data.dataset import Dataset, Doubles
+from treegen.errors import OptionError, suggestion
+from treegen.model.recipe import ALGORITHMS, CRITERIA, LearnOptions
+from treegen.prose import listed, quoted
+
+
+@dataclass(frozen=True)
+class Settings:
+    algorithm: str
+    by_ratio: bool
+    confidence: float
+    min_cases: float
+    prune: bool
+    max_depth: int
+    max_leaves: int | None
+
+
+def settings_of(options: LearnOptions) -> Settings:
+    _check(options)
+    is_id3 = options.algorithm == "id3"
+    return Settings(
+        algorithm=options.algorithm,
+        by_ratio=options.criterion == "gain-ratio" if options.criterion else not is_id3,
+        confidence=options.confidence or 0.25,
+        min_cases=options.min_cases or (0 if is_id3 else 2),
+        prune=not is_id3 if options.prune is None else options.prune,
+        max_depth=limits.TREE_DEPTH if options.max_depth is None else options.max_depth,
+        max_leaves=options.max_leaves,
+    )
+
+
+def _check(options: LearnOptions) -> None:
+    depth, leaves, cases = options.max_depth, options.max_leaves, options.min_cases
+    rules = (
+        ("algorithm", f"one of {listed(ALGORITHMS)}", options.algorithm in ALGORITHMS),
+        ("criterion", f"one of {listed(CRITERIA)}", options.criterion in (None, *CRITERIA)),
+        ("confidence", "between 0 and 1", options.confidence is None or 0 < options.confidence < 1),
+        ("min_cases", "above 0", cases is None or 0 < cases < math.inf),
+        ("max_depth", f"from 0 to {limits.TREE_DEPTH}", _is_whole(depth, 0, limits.TREE_DEPTH)),
+        ("max_leaves", "a whole number above 0", _is_whole(leaves, 1, math.inf)),
+    )
+    for name, wanted, is_met in rules:
+        if not is_met:
+            flag = "--" + name.replace("_", "-")
+            raise OptionError(f"{flag} must be {wanted}, not {getattr(options, name)!r}.")
+
+
+def _is_whole(number: int | None, least: int, most: float) -> bool:
+    return number is None or (least <= number <= most and number % 1 == 0)
+
+
+def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | None) -> Doubles:
+    """Each case's weight, times that of its class."""
+    if class_weight is None:
+        return dataset.weights
+    if class_weight == "balanced":
+        totals = np.bincount(dataset.labels, dataset.weights, len(dataset.classes))
+        share = totals.sum() / np.count_nonzero(totals)
+        balanced: Doubles = dataset.weights * (share / totals[dataset.labels])
+        return balanced
+    if isinstance(class_weight, str):
+        raise OptionError(
+            f'--class-weight takes "balanced" or CLASS=WEIGHT, not {quoted(class_weight)}.'
+        )
+    for name, weight in class_weight.items():
+        if name not in dataset.classes:
+            classes = listed([quoted(label) for label in dataset.classes])
+            raise OptionError(
+                f"--class-weight names {quoted(name)}, but the classes are {classes}."
+                + suggestion(name, dataset.classes)
+            )
+        if not 0 < weight < math.inf:
+            raise OptionError(f"--class-weight for {quoted(name)} must be above 0, not {weight}.")
+    factors = np.array([class_weight.get(name, 1.0) for name in dataset.classes])
+    return dataset.weights * factors[dataset.labels]

@@ -1,0 +1,85 @@
+"""Cutting a grown tree back by its counted errors."""
+
+import numpy as np
+
+from treegen.data.dataset import Doubles
+from treegen.learner.sketch import ERRORS, FIRST, KIND, LEAF, WIDTH, Sketch
+
+_TIE = 1e-9
+
+
+def cut_back(tree: Sketch, leaf_cost: float, slack: float = _TIE) -> Sketch:
+    """The subtree with the least errors plus `leaf_cost` a leaf. A leaf wins within `slack`."""
+    tree = tree.copy()
+    costs = (tree.sums[:, ERRORS] + leaf_cost).tolist()
+    kinds, firsts, widths = tree.nodes[:, [KIND, FIRST, WIDTH]].T.tolist()
+    for node in reversed(tree.preorder()):
+        if kinds[node] != LEAF:
+            below = sum(costs[firsts[node] : firsts[node] + widths[node]])
+            if costs[node] <= below + slack:
+                kinds[node] = LEAF
+            else:
+                costs[node] = below
+    tree.nodes[:, KIND] = kinds
+    return tree
+
+
+class Sizes:
+    """The subtree with the fewest errors at every size up to a limit.
+
+    Unlike a cost for each leaf, which skips sizes, this is exact: each node tries every
+    way of sharing its leaves among its children.
+    """
+
+    def __init__(self, tree: Sketch, most_leaves: int) -> None:
+        self._tree = tree
+        # For each node and each of its children in turn, the leaves that the child gets
+        # at each size of the children so far. Index i is for i + 1 leaves.
+        self._shares: dict[int, list[Doubles]] = {}
+        errors: dict[int, Doubles] = {}
+        kinds, firsts, widths = tree.nodes[:, [KIND, FIRST, WIDTH]].T.tolist()
+        for node in reversed(tree.preorder()):
+            best = np.full(1, np.inf)
+            if kinds[node] != LEAF:
+                best, self._shares[node] = errors.pop(firsts[node]), []
+                for child in range(firsts[node] + 1, firsts[node] + widths[node]):
+                    best, share = _together(best, errors.pop(child), most_leaves)
+                    self._shares[node].append(share)
+            best[0] = tree.sums[node, ERRORS]
+            errors[node] = best
+        self.errors = errors[0]
+
+    def best(self, costs: Doubles | float = 0.0) -> int:
+        """The fewest leaves at which the errors, plus the cost of that size, are least."""
+        totals = self.errors + costs
+        return int(np.argmax(totals <= totals.min() + _TIE)) + 1
+
+    def subtree(self, leaves: int) -> Sketch:
+        tree = self._tree.copy()
+        waiting = [(0, leaves)]
+        while waiting:
+            node, leaves = waiting.pop()
+            if leaves == 1:
+                tree.nodes[node, KIND] = LEAF
+                continue
+            first = int(tree.nodes[node, FIRST])
+            for branch, shares in reversed(list(enumerate(self._shares[node], 1))):
+                share = int(shares[leaves - 1])
+                waiting.append((first + branch, share))
+                leaves -= share
+            waiting.append((first, leaves))
+        return tree
+
+
+def _together(earlier: Doubles, child: Doubles, most: int) -> tuple[Doubles, Doubles]:
+    """The least errors of two parts at each joint size, and the second part's leaves there."""
+    size = min(len(earlier) + len(child), most)
+    errors, shares = np.full(size, np.inf), np.zeros(size)
+    is_child_short = len(child) <= len(earlier)
+    short, long = (child, earlier) if is_child_short else (earlier, child)
+    for leaves, error in enumerate(short[: size - 1].tolist(), 1):
+        joint = long[: size - leaves] + error
+        better = np.flatnonzero(joint < errors[leaves : leaves + len(joint)] - _TIE)
+        errors[better + leaves] = joint[better]
+        shares[better + leaves] = leaves if is_child_short else better + 1
+    return errors, shares

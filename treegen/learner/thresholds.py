@@ -1,0 +1,37 @@
+"""Where, between two neighbouring training values, a threshold is put."""
+
+import numpy as np
+
+from treegen.learner.matrix import Matrix
+from treegen.learner.sketch import CUT, FEATURE, HIGH, KIND, LOW, Sketch
+
+
+def midpoint(low: float, high: float) -> float:
+    """From halves, because the sum can overflow."""
+    return low / 2 + high / 2
+
+
+def shortest_decimal(low: float, high: float, near: float) -> float:
+    """The number from `low` up to but not `high` with fewest digits, and then nearest `near`."""
+    if low <= 0 < high:
+        return 0.0
+    for decimals in range(17):
+        rounded = [float(f"{x:.{decimals}e}") for x in (near, midpoint(low, high), low)]
+        for number in rounded:
+            if low <= number < high:
+                return number
+    return low
+
+
+def raise_to_midpoints(tree: Sketch, matrix: Matrix) -> None:
+    """Move each cut up to the greatest training value that does not pass its midpoint."""
+    cuts = np.flatnonzero(tree.nodes[:, KIND] == CUT)
+    offsets = matrix.offsets[tree.nodes[cuts, FEATURE]]
+    low, high = tree.nodes[cuts, LOW] + offsets, tree.nodes[cuts, HIGH] + offsets
+    middles = matrix.levels[low] / 2 + matrix.levels[high] / 2
+    # A binary search within each feature's own levels, for all cuts at once.
+    while (high - low > 1).any():
+        probe = (low + high) // 2
+        is_below = matrix.levels[probe] <= middles
+        low, high = np.where(is_below, probe, low), np.where(is_below, high, probe)
+    tree.nodes[cuts, LOW] = low - offsets
