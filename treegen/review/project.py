@@ -1,0 +1,60 @@
+"""The folder to which a model's recorded paths are confined, as it may be a stranger's."""
+
+import os
+from pathlib import Path
+
+from treegen.errors import DataError
+from treegen.model.model import Model
+from treegen.prose import visible
+
+
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this raises nothing on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def shown(path: Path) -> str:
+    """A path for a message: from the working folder, if it lies there."""
+    here = Path.cwd()
+    return visible(str(path.relative_to(here) if path.is_relative_to(here) else path))
+
+
+class Project:
+    """The git work tree that holds the model, else the working folder, else the model's."""
+
+    def __init__(self, model_path: Path) -> None:
+        folder = real(model_path.parent)
+        work_trees = (up for up in (folder, *folder.parents) if os.path.lexists(up / ".git"))
+        self.root = next(work_trees, Path.cwd() if folder.is_relative_to(Path.cwd()) else folder)
+
+    def objection(self, path: Path) -> str | None:
+        """Why the path may not be opened, if there is a reason. It need not exist."""
+        target = real(path)
+        if not target.is_relative_to(self.root):
+            return f"lies outside the project, {visible(str(self.root))}"
+        if ".git" in map(str.lower, target.relative_to(self.root).parts):
+            return "lies inside .git"
+        if os.path.lexists(target) and not (os.path.isfile(target) or os.path.isdir(target)):
+            return "is not a regular file or folder"
+        return None
+
+    def unreadable(self, sources: tuple[Path, ...]) -> str | None:
+        """Why this training data may not or cannot be read, if there is a reason."""
+        waiting, seen = list(sources), set()
+        for path in waiting:
+            if reason := self.objection(path) or (None if os.path.exists(path) else "is absent"):
+                return f"{shown(path)} {reason}"
+            if path.is_dir() and real(path) not in seen:
+                seen.add(real(path))
+                waiting += sorted(path.glob("*"))
+        return None if sources else "the model records no training files"
+
+
+def recorded_sources(model: Model, model_path: Path) -> tuple[Path, ...]:
+    """The model's training files, for an update that names none."""
+    if reason := Project(model_path).unreadable(model.recipe.sources):
+        raise DataError(
+            f"Cannot update from the recorded data: {reason}. "
+            f"Name the data: treegen update {shown(model_path)} DATA"
+        )
+    return model.recipe.sources
