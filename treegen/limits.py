@@ -1,6 +1,7 @@
 """Sizes past which treegen refuses its input. docs/data.md lists them."""
 
 FIELD_BYTES = 16 * 2**20
+LINE_BYTES = 64 * 2**20
 COLUMNS = 50_000
 CLASSES = 5_000
 MODEL_BYTES = 256 * 2**20

@@ -1,50 +1,175 @@
-"""Any source of cases to a Dataset."""
+"""Any source of labelled cases to a Dataset."""
 
-import csv
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from treegen.data.dataset import CategoryColumn, Column, Dataset, NumberColumn
-from treegen.data.text import text_column
-from treegen.model.numbers import BLANKS, parse_number
+from treegen.data import notes as wording
+from treegen.data.arrays import among, trimmed
+from treegen.data.block import Block, concatenate
+from treegen.data.categories import absent_cells
+from treegen.data.cells import Cells
+from treegen.data.columns import REASONS, encode_columns
+from treegen.data.dataset import Dataset, Doubles
+from treegen.data.labels import label_column, read_weights
+from treegen.data.names import check_names, find_column
+from treegen.data.readers.streams import STANDARD_INPUT
+from treegen.data.sampling import sample
+from treegen.data.sources import read_blocks, source_paths
+from treegen.errors import DataError, OptionError
+from treegen.model.numbers import BLANKS
 from treegen.model.recipe import CaseOptions, ReadOptions
-from treegen.model.schema import Feature
+from treegen.model.schema import Kind, Record
+from treegen.prose import listed, quoted
+
+EXAMPLE_ROWS = 1000
+EXAMPLE_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The options' columns, under the table's own names."""
+
+    label: str
+    weight: str | None
+    kinds: dict[str, Kind]
+    ignored: Sequence[str]
 
 
 def load_dataset(data: Any, reading: ReadOptions, options: CaseOptions) -> Dataset:
-    path = Path(data).resolve()
-    with path.open(newline="", encoding=reading.encoding) as file:
-        rows = list(csv.DictReader(file))
-    label = options.label or list(rows[0])[-1]
-    columns = {name: _column(name, [row[name] for row in rows], name == label) for name in rows[0]}
-    target = columns.pop(label)
-    assert isinstance(target, CategoryColumn)
+    """Cases from a path, a list of paths, "-", a frame or dicts, in their own order."""
+    reading = replace(reading, missing=tuple(str(text).strip(BLANKS) for text in reading.missing))
+    notes: list[str] = []
+    table = _table(data, reading, options, notes)
+    roles = _roles(table, options)
+    table, weights = _cases(table, roles, reading, notes)
+    examples = _examples(table)
+    origin = table.source.name
+    cells = Cells(roles.label, table.columns[roles.label], reading.missing)
+    label = label_column(cells, origin, roles.label in roles.kinds, options)
+    labels = label.codes - 1
+    for name in filter(None, [roles.label, roles.weight, *roles.ignored, *_padding(table)]):
+        del table.columns[name]
+    columns, left_out = encode_columns(table, roles.kinds, labels, reading, options, notes)
+    left_out |= dict.fromkeys(roles.ignored, REASONS["ignored"])
+    if not columns:
+        raise _no_features(origin, roles.label, left_out)
+    notes += (wording.totals_note(table.place([r]), False) for r in wording.rows_of_sums(columns))
+    notes += wording.spelling_notes([label.feature, *(column.feature for column in columns)])
+    notes += wording.class_notes(label.feature)
+    paths = source_paths(data)
+    can_reread = all(p != STANDARD_INPUT and (p.is_file() or p.is_dir()) for p in paths)
+    pa.default_memory_pool().release_unused()
     return Dataset(
-        label,
-        target.feature.values,
-        target.codes - 1,
-        np.ones(len(rows)),
-        tuple(column for column in columns.values() if column),
-        (path,),
-        left_out={name: "an identifier" for name, column in columns.items() if not column},
-        examples=tuple(rows[:1000]),
+        label=roles.label,
+        classes=label.feature.values,
+        labels=labels,
+        weights=weights,
+        columns=tuple(columns),
+        sources=tuple(path.resolve() for path in paths if can_reread),
+        from_mail=table.source.form == "mail",
+        left_out=left_out,
+        notes=wording.condensed(notes),
+        examples=examples,
     )
 
 
-def _column(name: str, cells: list[str], is_label: bool) -> Column | None:
-    cells = [cell.strip(BLANKS) for cell in cells]
-    values = sorted(set(cells) - {""})
-    place = {value: i for i, value in enumerate(["", *values])}
-    codes = np.array([place[cell] for cell in cells], np.int32)
-    numbers = [parse_number(value) for value in values]
-    if not is_label and None not in numbers:
-        levels, ranks = np.unique(np.array(numbers, float) + 0.0, return_inverse=True)
-        codes = np.append(0, ranks + 1).astype(np.int32)[codes]
-        return NumberColumn(Feature(name, "number"), codes, levels)
-    if not is_label and len(values) > max(50, len(cells) / 2):
-        if not any(" " in value for value in values):
-            return None
-        return text_column(Feature(name, "text"), ["", *values], codes, ())
-    return CategoryColumn(Feature(name, "category", tuple(values)), codes)
+def _table(data: Any, reading: ReadOptions, options: CaseOptions, notes: list[str]) -> Block:
+    blocks = read_blocks(data, reading, notes)
+    if options.sample is None:
+        table = concatenate(list(blocks))
+    else:
+        table = sample(blocks, options.sample, notes)
+    check_names(list(table.columns), table.source.name)
+    if not len(table):
+        raise DataError(f"{table.source.name} has a header, but no rows of data.")
+    return table
+
+
+def _roles(table: Block, options: CaseOptions) -> _Roles:
+    def found(flag: str, *names: str | None) -> list[str]:
+        named = (str(name) for name in names if name is not None)
+        return [find_column(name, table.named, table.source.name, flag) for name in named]
+
+    flags: dict[str, str] = {}
+    for flag, names in {
+        "--weight": [options.weight],
+        "--ignore": options.ignore,
+        "--numeric": options.numeric,
+        "--categorical": options.categorical,
+        "--text": options.text,
+    }.items():
+        for name in found(flag, *names):
+            if flags.setdefault(name, flag) != flag:
+                raise OptionError(f"{quoted(name)} cannot be both {flags[name]} and {flag}.")
+    free = [n for n in [*table.named, table.label] if flags.get(n) not in ("--weight", "--ignore")]
+    label = (found("--label", options.label) or free or [table.label])[-1]
+    if flags.get(label, "--categorical") != "--categorical":
+        raise OptionError(
+            f"{quoted(label)} is the label, so {flags[label]} cannot name it. "
+            "Name another label with --label."
+        )
+    kinds: dict[str, Kind] = {"--numeric": "number", "--categorical": "category", "--text": "text"}
+    return _Roles(
+        label,
+        next((name for name, flag in flags.items() if flag == "--weight"), None),
+        {name: kinds[flag] for name, flag in flags.items() if flag in kinds},
+        [name for name, flag in flags.items() if flag == "--ignore"],
+    )
+
+
+def _cases(
+    table: Block, roles: _Roles, reading: ReadOptions, notes: list[str]
+) -> tuple[Block, Doubles]:
+    """The rows that have a label and some weight, with their weights."""
+    cells = Cells(roles.label, table.columns[roles.label], reading.missing)
+    unlabelled = absent_cells(cells)[cells.codes]
+    if unlabelled.all():
+        raise DataError(
+            f"{table.source.name}: no row has a value for the label {quoted(roles.label)}. "
+            "Name another column with --label."
+        )
+    if unlabelled.any():
+        notes.append(wording.skipped_note(table, unlabelled, "without a label"))
+    for row in wording.rows_named_total(table, unlabelled):
+        notes.append(wording.totals_note(table.place([row]), unlabelled[row]))
+    table = table.where(~unlabelled)
+    if roles.weight is None:
+        return table, np.ones(len(table))
+    weights = read_weights(roles.weight, table, reading)
+    if not weights.any():
+        raise DataError(f"{table.source.name}: every weight in {quoted(roles.weight)} is 0.")
+    if not weights.all():
+        notes.append(wording.skipped_note(table, weights == 0, "with a weight of 0"))
+    return table.where(weights > 0), weights[weights > 0]
+
+
+def _examples(table: Block) -> tuple[Record, ...]:
+    count = min(EXAMPLE_ROWS, EXAMPLE_CELLS // len(table.columns), len(table))
+    chosen = np.zeros(len(table), bool)
+    chosen[np.linspace(0, len(table) - 1, count).round().astype(int)] = True
+    return tuple(table.records(chosen))
+
+
+def _padding(table: Block) -> list[str]:
+    """Columns with neither a name nor values, and the one that says where a message lies."""
+    unnamed = [name for name, column in table.columns.items() if column.declared == "unnamed"]
+    if table.source.form in ("mail", "documents"):
+        return unnamed
+    return [name for name in unnamed if among(trimmed(table.columns[name].cells), [""]).all()]
+
+
+def _no_features(origin: str, label: str, left_out: dict[str, str]) -> DataError:
+    if not left_out:
+        return DataError(
+            f"{origin} has no column to learn from but the label {quoted(label)}. "
+            "If it should have more, name their separator with --delimiter."
+        )
+    reasons = listed([f"{quoted(name)} {reason}" for name, reason in left_out.items()], 5)
+    return DataError(
+        f"{origin} has no column to learn from: {reasons}. "
+        "--numeric, --categorical or --text keeps a column."
+    )

@@ -1,20 +1,81 @@
 """Texts to sparse sets of words."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import chain, count, pairwise
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from treegen.data.dataset import Codes, TextColumn
+from treegen import progress
+from treegen.data.arrays import Array, among
+from treegen.data.cells import Cells
+from treegen.data.dataset import Codes, Rows, TextColumn
+from treegen.data.readers.streams import BOM, decoded, opened
 from treegen.model.schema import Feature
-from treegen.model.words import words
+from treegen.model.words import shape_digits, words
+
+SLICE_BYTES = 2 * 2**20
 
 
-def text_column(
-    feature: Feature, texts: Sequence[str], codes: Codes, stop_words: Collection[str]
-) -> TextColumn:
-    bags = [sorted(words(text).difference(stop_words)) for text in texts]
-    vocabulary = sorted({word for bag in bags for word in bag})
-    place = {word: i for i, word in enumerate(vocabulary)}
-    starts = np.cumsum([0, *map(len, bags)])
-    found = np.array([place[word] for bag in bags for word in bag], np.int32)
-    return TextColumn(feature, starts, found, tuple(vocabulary)).take(codes.astype(np.intp))
+def read_stop_words(path: str | PathLike[str]) -> tuple[str, ...]:
+    """The entries of a UTF-8 file, which blanks or line ends separate."""
+    with opened(Path(path)) as stream, decoded(stream, "utf-8") as text:
+        return tuple(sorted(set(text.read().removeprefix(BOM).split())))
+
+
+def text_column(feature: Feature, cells: Cells, stop_words: Collection[str] = ()) -> TextColumn:
+    texts = cells.texts
+    if feature.missing:
+        texts = pc.if_else(pa.array(among(texts, feature.missing)), "", texts)
+    lexicon = _Lexicon(stop_words)
+    bags = []
+    for start, end in _slices(texts):
+        progress.report("Finding words", start / len(texts))
+        bags.append(_bags(texts[start:end], lexicon))
+    vocabulary = sorted(lexicon.numbers)
+    ranks = np.argsort([lexicon.numbers[word] for word in vocabulary]).astype(np.int32)
+    starts = np.concatenate([[0], *(sizes for sizes, _ in bags)]).cumsum()
+    found = np.concatenate([ranks[:0], *(ranks[numbers] for _, numbers in bags)])
+    distinct = TextColumn(feature, starts, found, tuple(vocabulary))
+    # Distinct cells are in order of appearance, so without repeats they are the rows.
+    return distinct if len(texts) == len(cells.codes) else distinct.take(cells.codes.astype(int))
+
+
+class _Lexicon(dict[str, tuple[int, ...]]):
+    """The numbers of the words in each token, which is what lies between blanks."""
+
+    def __init__(self, stop_words: Collection[str]) -> None:
+        self.numbers: dict[str, int] = defaultdict(count().__next__)
+        # The entry 2024 stops that word alone, and #### stops its shape.
+        real = {word for entry in stop_words for word in words(entry) if not shape_digits(word)}
+        self._stopped = real.union(filter(shape_digits, stop_words))
+
+    def __missing__(self, token: str) -> tuple[int, ...]:
+        self[token] = tuple(map(self.numbers.__getitem__, words(token) - self._stopped))
+        return self[token]
+
+
+def _slices(texts: Array) -> Iterator[tuple[int, int]]:
+    passed = np.asarray(pc.binary_length(texts)).cumsum() // SLICE_BYTES
+    return pairwise([*np.flatnonzero(np.diff(passed, prepend=-1)).tolist(), len(texts)])
+
+
+def _bags(texts: Array, lexicon: _Lexicon) -> tuple[Rows, Codes]:
+    """How many words each text has, and the numbers of them all.
+
+    No word spans a blank, so Arrow splits at blanks, and Python sees only distinct tokens.
+    """
+    split = pc.ascii_split_whitespace(texts)
+    tokens = pc.dictionary_encode(split.flatten())
+    entries = list(map(lexicon.__getitem__, tokens.dictionary.to_pylist()))
+    offsets = np.cumsum([0, *map(len, entries)])
+    numbers = np.fromiter(chain.from_iterable(entries), np.int32)
+    found = pa.LargeListArray.from_arrays(offsets, numbers).take(tokens.indices)
+    rows = np.repeat(pc.list_parent_indices(split), found.value_lengths())
+    pairs = np.sort(rows << 32 | np.asarray(found.flatten()))
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+    return np.bincount(pairs >> 32, minlength=len(texts)), pairs.astype(np.int32)

@@ -9,6 +9,8 @@ BLANKS = " \t\n\v\f\r"
 # Matched whole, ignoring ASCII case. It is what `float` reads, less `1_0` and `١٢`.
 GRAMMAR = r"[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
 
+CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|US[$]|R[$]|kr|z\u0142"
+
 
 class Rewrite(NamedTuple):
     """Replaces every match. Patterns mean the same in Python, RE2, Tcl and JavaScript."""
@@ -20,10 +22,13 @@ class Rewrite(NamedTuple):
 # A model names its notations, so no pattern ever comes from a model file.
 # They apply in this order.
 NOTATIONS = {
-    "currency": Rewrite("[ \u00a0]?[$\u00a3\u00a5\u20a0-\u20bf][ \u00a0]?", ""),
+    "currency code": Rewrite(f"[ \u00a0]?({CURRENCY_CODES})[ \u00a0]*", ""),
+    "currency": Rewrite("[ \u00a0]?[$\u00a3\u00a5\u20a0-\u20bf][ \u00a0]*", ""),
     "percent": Rewrite("[ \u00a0\u202f]?%$", ""),
     "minus sign": Rewrite("^\u2212", "-"),
     "bracketed negative": Rewrite("^[(]([^()]*)[)]$", r"-\1"),
+    "trailing minus": Rewrite("^([^-]+)-$", r"-\1"),
+    "thousands lakh": Rewrite(",([0-9]{2}),", r"\1"),
     "thousands comma": Rewrite(",([0-9]{3})", r"\1"),
     "thousands point": Rewrite("[.]([0-9]{3})", r"\1"),
     "thousands space": Rewrite("[ \u00a0\u202f]([0-9]{3})", r"\1"),

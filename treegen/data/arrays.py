@@ -1,0 +1,93 @@
+"""Arrow arrays of raw cells: making them, spelling them and searching them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from treegen.model.numbers import BLANKS
+from treegen.model.schema import ABSENT
+from treegen.prose import decimal
+
+Array: TypeAlias = Any  # An Array or a ChunkedArray; pyarrow ships no types.
+Mask = NDArray[np.bool_]
+
+FLOATS = (float, np.floating)
+NESTED = (Mapping, list, tuple, set, np.ndarray)
+
+
+def from_values(values: Sequence[object]) -> Array:
+    """Python values as doubles if they are floats and integers, or else as their spellings."""
+    types = set(map(type, values)) - {type(None)}
+    if types <= {str}:
+        return pa.array(values, pa.string())
+    if types <= {float, int} and all(abs(v) <= 2**53 for v in values if isinstance(v, int)):
+        return pa.array(values, pa.float64())
+    return pa.array(map(spelling, values), pa.string())
+
+
+def spelling(value: object) -> str | None:
+    """A value as a file would hold it, and as `Feature.category` takes it: `true`, `3`."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, (bool, np.bool_)):
+        return str(value).lower()
+    text = decimal(float(value)) if isinstance(value, FLOATS) else str(value)
+    return None if text in ABSENT else text
+
+
+def spelled(cells: Array) -> Array:
+    """The `spelling` of each cell."""
+    if is_text(cells):
+        return cells
+    if pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type):
+        return pc.cast(cells, pa.string())
+    if not pa.types.is_floating(cells.type):
+        return pa.array(map(spelling, cells.to_pylist()), pa.string())
+    cells = flat(cells)
+    texts = pc.if_else(pc.is_nan(cells), None, pc.cast(cells, pa.string()))
+    # Arrow turns to exponents at other sizes than Python does.
+    unlike = pa.array(matches(texts, "e|0[.]0000"))
+    respelled = pa.array(map(decimal, cells.filter(unlike).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, unlike, respelled)
+
+
+def trimmed(cells: Array) -> Array:
+    """Each cell's spelling without the blanks around it, and empty for a null."""
+    return pc.ascii_trim(pc.fill_null(spelled(cells), ""), BLANKS)
+
+
+def is_text(cells: Array) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def flat(cells: Array) -> Array:
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def joined(parts: Sequence[Array]) -> Array:
+    """The parts end to end, without a copy. Parts of different types are spelled."""
+    if len({part.type for part in parts}) > 1:
+        parts = [pc.cast(spelled(part), pa.string()) for part in parts]
+    return pa.chunked_array(
+        [chunk for part in parts for chunk in getattr(part, "chunks", [part])], parts[0].type
+    )
+
+
+def mask(flags: Array) -> Mask:
+    return np.array(pc.fill_null(flags, False), dtype=bool)
+
+
+def matches(texts: Array, pattern: str) -> Mask:
+    return mask(pc.match_substring_regex(texts, pattern))
+
+
+def among(texts: Array, wanted: Sequence[str]) -> Mask:
+    return mask(pc.is_in(texts, pa.array(wanted, texts.type)))
+
+
+def picked(cells: Array, chosen: Mask) -> Array:
+    return cells if chosen.all() else cells.filter(pa.array(chosen))

@@ -1,0 +1,154 @@
+"""Rows as every reader gives them: raw cells, and what the format says of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from treegen.data.arrays import FLOATS, NESTED, Array, Mask, from_values, joined, picked
+from treegen.data.dataset import Rows
+from treegen.data.names import check_names, column_name, unused_name
+from treegen.errors import DataError
+from treegen.model.schema import Record
+from treegen.prose import listed
+
+# A "string" is a category, a text or an identifier, but never a number.
+Declared = Literal["number", "category", "text", "string", "date", "nested", "ignored", "unnamed"]
+Form = Literal["grid", "frame", "objects", "documents", "mail"]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A file, folder or frame.
+
+    form  a grid has one set of columns, and each of some objects has its own keys
+    unit  what the numbers of its rows count
+    """
+
+    name: str
+    form: Form = "grid"
+    unit: str = "row"
+    delimiter: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    """Cells, as text or with the type that their format gave them.
+
+    keys    the column's key in the raw records of each source
+    order   a category's declared values
+    floats  whether some texts spell typed fractions, whose point is surely a decimal point
+    """
+
+    cells: Array
+    keys: Mapping[Source, str] = field(default_factory=dict)
+    declared: Declared | None = None
+    order: tuple[str, ...] = ()
+    floats: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some rows. Row i is row number `numbers[i]` of the Source `origins[i]`.
+
+    source  the first source, which gave the columns their names and order
+    label   the label's column where no option names one
+    """
+
+    source: Source
+    columns: dict[str, RawColumn]
+    origins: NDArray[np.object_]
+    numbers: Rows
+    label: str
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def named(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.declared != "unnamed"]
+
+    def where(self, kept: Mask) -> "Block":
+        if kept.all():
+            return self
+        columns = {n: replace(c, cells=picked(c.cells, kept)) for n, c in self.columns.items()}
+        return replace(
+            self, columns=columns, origins=self.origins[kept], numbers=self.numbers[kept]
+        )
+
+    def place(self, rows: Sequence[int] | Rows) -> str:
+        """`golf.csv, rows 3, 9`, for those of the rows that share the first one's source."""
+        source = self.origins[rows[0]]
+        numbers = self.numbers[rows][self.origins[rows] == source]
+        unit = source.unit if len(numbers) == 1 else source.unit + "s"
+        return f"{source.name}, {unit} {listed(list(map(str, numbers)), 5)}"
+
+    def records(self, chosen: Mask) -> list[Record]:
+        """Rows under the keys that their own source gives them."""
+        some = self.where(chosen)
+        columns = [(column.keys, column.cells.to_pylist()) for column in some.columns.values()]
+        return [
+            {keys[source]: cells[row] for keys, cells in columns if source in keys}
+            for row, source in enumerate(some.origins)
+        ]
+
+
+def new_block(
+    source: Source,
+    headers: Sequence[str],
+    columns: Iterable[RawColumn],
+    numbers: Iterable[int] | Rows,
+    keys: Sequence[str] = (),
+) -> Block:
+    """A reader's columns under their names. `keys` are the headers unless given."""
+    names = list(map(column_name, headers))
+    check_names(names, source.name)
+    if not any(names):
+        raise DataError(f"{source.name} has no columns with names.")
+    named: dict[str, RawColumn] = {}
+    for position, (name, key, column) in enumerate(zip(names, keys or headers, columns), 1):
+        if not name:
+            name = f"column {position}"
+            name = unused_name(name, names) if name in names else name
+            column = replace(column, declared="unnamed")
+        named[name] = replace(column, keys={source: key})
+    rows = np.asarray(numbers, np.intp)
+    last = next(filter(None, reversed(names)))
+    return Block(source, named, np.full(len(rows), source, object), rows, last)
+
+
+def python_column(values: Sequence[object]) -> RawColumn:
+    types = set(map(type, values))
+    return RawColumn(
+        from_values(values),
+        declared="nested" if any(issubclass(kind, NESTED) for kind in types) else None,
+        floats=types != {str} and any(isinstance(v, FLOATS) and 0 < v % 1 for v in values),
+    )
+
+
+def concatenate(blocks: Sequence[Block]) -> Block:
+    """All the rows. A column is null in the blocks that lack it."""
+    names = dict.fromkeys(name for block in blocks for name in block.columns)
+    return replace(
+        blocks[0],
+        columns={name: _concatenate_column(name, blocks) for name in names},
+        origins=np.concatenate([block.origins for block in blocks]),
+        numbers=np.concatenate([block.numbers for block in blocks]),
+    )
+
+
+def _concatenate_column(name: str, blocks: Sequence[Block]) -> RawColumn:
+    found = [block.columns.get(name) for block in blocks]
+    parts = [part for part in found if part]
+    cells = [p.cells if p else pa.nulls(len(b), parts[0].cells.type) for p, b in zip(found, blocks)]
+    orders = dict.fromkeys(part.order for part in parts)
+    return RawColumn(
+        joined(cells),
+        {source: key for part in parts for source, key in part.keys.items()},
+        next((part.declared for part in parts if part.declared), None),
+        tuple(dict.fromkeys(value for order in orders for value in order)),
+        any(part.floats for part in parts),
+    )

@@ -1,0 +1,123 @@
+"""Raw columns to features: each one typed and encoded, or left out for a reason."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from treegen import progress
+from treegen.data.arrays import among
+from treegen.data.block import Block
+from treegen.data.categories import category_column
+from treegen.data.cells import Cells
+from treegen.data.dataset import Codes, Column, NumberColumn
+from treegen.data.identifiers import first_words_tell_label, number_keys
+from treegen.data.kinds import guess_kind
+from treegen.data.names import quoted_list
+from treegen.data.numerals import (
+    Numerals,
+    number_column,
+    proven_decimal,
+    read_numerals,
+    settled,
+    stray_error,
+)
+from treegen.data.text import text_column
+from treegen.model.recipe import CaseOptions, ReadOptions
+from treegen.model.schema import Kind
+from treegen.prose import quoted
+from treegen.threads import in_parallel
+
+REASONS = {
+    "empty": "has no values",
+    "date": "holds dates",
+    "name": "looks like an identifier",
+    "nested": "holds lists or objects",
+    "ignored": "is ignored",
+    "unnamed": "has no name",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Survey:
+    """`kind` is a feature's kind, or a key of REASONS."""
+
+    cells: Cells
+    kind: str
+    numerals: Numerals | None = None
+    is_guess: bool = False
+
+
+def encode_columns(
+    table: Block,
+    chosen: Mapping[str, Kind],
+    labels: Codes,
+    reading: ReadOptions,
+    options: CaseOptions,
+    notes: list[str],
+) -> tuple[list[Column], dict[str, str]]:
+    """The features, and the reason for each column left out. It empties `table.columns`."""
+    progress.report("Typing columns")
+
+    def survey(name: str) -> _Survey:
+        cells = Cells(name, table.columns.pop(name), reading.missing)
+        return _survey(cells, chosen.get(name), labels, reading.decimal)
+
+    names = list(table.columns)
+    surveys = dict(zip(names, in_parallel(survey, names)))
+    decimal = proven_decimal(s.numerals for s in surveys.values() if s.numerals)
+    left_out = {name: REASONS[s.kind] for name, s in surveys.items() if s.kind in REASONS}
+    guessed = {name for name, s in surveys.items() if s.is_guess}
+    notes += filter(None, (_mostly_numbers(s) for s in surveys.values()))
+    numeric = [name for name, s in surveys.items() if s.kind == "number"]
+    encoded = in_parallel(lambda name: _numbers(surveys.pop(name), decimal, table), numeric)
+    columns: dict[str, Column] = dict(zip(numeric, encoded))
+    for name, found in surveys.items():
+        if found.kind == "category":
+            columns[name] = category_column(found.cells, options.keep_case)
+        elif found.kind == "text":
+            feature = found.cells.feature("text", among(found.cells.texts, reading.missing))
+            columns[name] = text_column(feature, found.cells, options.stop_words)
+    suspects = [column for column in encoded if column.feature.name in guessed]
+    left_out |= dict.fromkeys(number_keys(suspects, [*columns.values()], labels), REASONS["name"])
+    return (
+        [columns[name] for name in names if name not in left_out],
+        {name: left_out[name] for name in names if name in left_out},
+    )
+
+
+def _survey(cells: Cells, chosen: Kind | None, labels: Codes, decimal: str | None) -> _Survey:
+    known = chosen or cells.declared
+    if known not in (None, "string"):
+        if known not in REASONS and not cells.present.any():
+            return _Survey(cells, "empty")
+        return _Survey(cells, known, read_numerals(cells, decimal) if known == "number" else None)
+    numerals = read_numerals(cells, decimal)
+    kind = guess_kind(cells, numerals)
+    if kind == "name" and first_words_tell_label(cells, labels):
+        kind = "text"
+    return _Survey(cells, kind, numerals if kind in ("number", "category") else None, True)
+
+
+def _numbers(survey: _Survey, decimal: str | None, table: Block) -> NumberColumn:
+    cells = survey.cells
+    assert survey.numerals is not None
+    if survey.numerals.strays.any():
+        advice = (
+            "Mend those cells, name a marker for missing values with --missing, or pass "
+            f"--categorical {quoted(cells.name)}."
+        )
+        raise stray_error(cells, survey.numerals.strays, table, advice)
+    numerals = settled(cells, survey.numerals, decimal, table)
+    feature = replace(cells.feature("number", numerals.missing), notations=numerals.notations)
+    return number_column(feature, cells, numerals.values)
+
+
+def _mostly_numbers(survey: _Survey) -> str | None:
+    cells, numerals = survey.cells, survey.numerals
+    if survey.kind != "category" or numerals is None or not numerals.strays.any():
+        return None
+    if cells.size(numerals.known) <= cells.size(numerals.strays):
+        return None
+    return (
+        f"{quoted(cells.name)} is mostly numbers, but is read as categories since it holds "
+        f"{quoted_list(cells.spellings(numerals.strays), 3)}; --missing can name a marker."
+    )

@@ -1,0 +1,92 @@
+"""What kind of thing a column holds, judged by its cells alone."""
+
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from treegen.data.arrays import is_text, matches, picked
+from treegen.data.cells import Cells
+from treegen.data.numerals import Numerals
+from treegen.model.words import UNSPACED_LETTERS
+
+# A "name" is a word or two, and nearly every row has its own.
+Guess = Literal["number", "category", "text", "name", "date", "empty"]
+
+_DAY = r"([0-2]?\d|3[01])(st|nd|rd|th)?"
+_MONTH = "(0?[1-9]|1[0-2])"
+_YEAR = r"(1[6-9]|2[01])\d\d"
+_MONTH_NAME = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_ANY_WORD = r"[^\x00-@]{3,10}\.?"
+_DATES = (
+    rf"{_YEAR}[-/.] ?{_MONTH}[-/.] ?{_DAY}\.?",
+    rf"{_DAY}[-/. ] ?{_DAY}[-/. ] ?{_YEAR}",
+    rf"{_DAY}[-/]{_DAY}[-/]\d\d|\d\d[-/]{_MONTH}[-/]{_DAY}|[0-3]\d\.[01]\d\.\d\d",
+    rf"{_YEAR}[-/](0[1-9]|1[0-2])|{_MONTH}/{_YEAR}|{_YEAR}-w\d\d(-\d)?|{_YEAR}[01]\d[0-3]\dt\d+z?",
+    rf"{_DAY}\.?[-/ ]?(of )?{_MONTH_NAME}(,?[-/ ]?(\d\d|{_YEAR}))?",
+    rf"{_MONTH_NAME}[-/ ]({_DAY},?[-/ ])?(\d\d?|{_YEAR})|{_YEAR}[-/ ]{_MONTH_NAME}([-/ ]{_DAY})?",
+    rf"{_DAY}\.? (de )?{_ANY_WORD} (de )?{_YEAR}",
+    f"{_YEAR}[\u5e74\ub144] ?{_MONTH}[\u6708\uc6d4]( ?{_DAY}[\u65e5\uc77c])?",
+)
+_WEEKDAY = r"((mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}\.?,? )?"
+_TIME = r"(([t_ ]|, | at )\s*\d\d?[:.]\d\d[-+:.,/\d a-z()]{0,40})?"
+DATE = f"(?i)^{_WEEKDAY}({'|'.join(_DATES)}){_TIME}$"
+
+
+def guess_kind(cells: Cells, numerals: Numerals) -> Guess:
+    """A "number" may have a few strays, which the caller must report."""
+    if not cells.present.any():
+        return "empty"
+    if cells.declared is None and _are_dates(cells, numerals):
+        return "date"
+    if cells.declared is None and are_numbers(cells, numerals):
+        return "number"
+    rows, distinct = cells.size(cells.present), int(cells.present.sum())
+    # This share of new records would bring a value that the training data lacks.
+    novelty = (cells.counts[cells.present] == 1).sum() / rows
+    if novelty >= 0.5 or distinct >= 30:
+        length = _words_per_cell(cells)
+        if length >= 5 or (length >= 2.5 and novelty >= 0.2):
+            return "text"
+    return "name" if rows >= 10 and distinct >= 0.9 * rows else "category"
+
+
+def are_numbers(cells: Cells, numerals: Numerals) -> bool:
+    """Whether the cells are quantities, but for a few at most."""
+    numbers, strays = int(np.isfinite(numerals.values).sum()), int(numerals.strays.sum())
+    if not numbers or _are_codes(cells, numerals):
+        return False
+    good, bad = cells.size(numerals.known), cells.size(numerals.strays)
+    are_slips = bad <= max(2, good / 100) and 4 * bad <= good
+    # Many numbers beside a word or two are measurements; 1, 2, 3+ are categories.
+    are_markers = numbers >= 10 and (strays <= 2 or (10 * bad <= good and 3 * strays <= numbers))
+    return are_slips or are_markers
+
+
+def _are_codes(cells: Cells, numerals: Numerals) -> bool:
+    if not is_text(cells.distinct):
+        return False
+    padded = picked(cells.texts, np.asarray(pc.starts_with(cells.texts, "0")) & numerals.known)
+    return bool(matches(padded, "^0[0-9]+$").any())
+
+
+def _are_dates(cells: Cells, numerals: Numerals) -> bool:
+    if numerals.strays.any():
+        dates = cells.size(matches(cells.texts, DATE))
+        return dates >= 0.8 * cells.size(~numerals.missing)
+    # 20240131
+    values = numerals.values[numerals.known]
+    if not len(values) or values.min() < 1900_01_01 or values.max() > 2100_12_31:
+        return False
+    months, days = values // 100 % 100, values % 100
+    return bool(np.isin(months, range(1, 13)).all() and np.isin(days, range(1, 32)).all())
+
+
+def _words_per_cell(cells: Cells) -> float:
+    """The mean over distinct cells. Two Chinese or Japanese characters count as a word."""
+    texts = picked(cells.texts, cells.present)
+    words = pc.mean(pc.list_value_length(pc.ascii_split_whitespace(texts))).as_py()
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        unspaced = UNSPACED_LETTERS.encode().decode("unicode-escape")
+        words += pc.mean(pc.count_substring_regex(texts, f"[{unspaced}]{{2}}")).as_py()
+    return float(words)

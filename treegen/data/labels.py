@@ -1,0 +1,67 @@
+"""The label and the weight of each row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen import limits
+from treegen.data.block import Block
+from treegen.data.categories import category_column
+from treegen.data.cells import Cells
+from treegen.data.dataset import CategoryColumn, Doubles
+from treegen.data.kinds import are_numbers
+from treegen.data.numerals import read_numerals, settled
+from treegen.errors import DataError
+from treegen.model.recipe import CaseOptions, ReadOptions
+from treegen.prose import counted, quoted
+
+
+def label_column(
+    cells: Cells, origin: str, is_chosen: bool, options: CaseOptions
+) -> CategoryColumn:
+    """The labels of rows that all have one. `is_chosen` if the user says that they are classes."""
+    name = quoted(cells.name)
+    if not is_chosen and cells.declared != "category" and (likeness := _likeness(cells)):
+        raise DataError(
+            f"{origin}: the label {name} looks like {likeness}, with "
+            f"{counted(len(cells.distinct), 'value')} in {counted(len(cells.codes), 'row')}, and "
+            "treegen predicts classes. Name another column with --label, or pass "
+            f"--categorical {name} if these are classes."
+        )
+    column = category_column(cells, options.keep_case)
+    used = np.bincount(column.codes, minlength=len(column.feature.values) + 1)[1:] > 0
+    classes = tuple(value for value, is_used in zip(column.feature.values, used) if is_used)
+    if len(classes) > limits.CLASSES:
+        raise DataError(
+            f"{origin}: the label {name} has {len(classes):,} classes; the limit is "
+            f"{limits.CLASSES:,}. Name another column with --label."
+        )
+    codes = used.cumsum(dtype=np.int32)[column.codes - 1]
+    return CategoryColumn(replace(column.feature, values=classes), codes)
+
+
+def read_weights(name: str, table: Block, reading: ReadOptions) -> Doubles:
+    cells = Cells(name, table.columns[name], reading.missing)
+    values = settled(cells, read_numerals(cells, reading.decimal), None, table).values
+    bad = ~((values >= 0) & (values < 1e100))
+    if bad.any():
+        rows = cells.rows(bad)
+        raise DataError(
+            f"{table.place(rows)}: the weight {quoted(name)} must be a number from 0 up, not "
+            f"{quoted(cells.texts[cells.codes[rows[0]]].as_py())}."
+        )
+    return values[cells.codes]
+
+
+def _likeness(cells: Cells) -> str | None:
+    """What the cells are, if they are too many and too rare to be classes."""
+    rows, distinct = len(cells.codes), len(cells.distinct)
+    numerals = read_numerals(cells, None)
+    if are_numbers(cells, numerals):
+        has_fractions = (numerals.values[np.isfinite(numerals.values)] % 1).any()
+        has_tail = 5 * (cells.counts == 1).sum() >= distinct
+        if distinct > 5 and rows < 2 * distinct:
+            return "a measurement"
+        if (distinct > 10 and has_fractions) or (distinct > 20 and has_tail):
+            return "a measurement"
+    return "an identifier or a text" if rows >= 50 and distinct >= 0.9 * rows else None

@@ -1,0 +1,75 @@
+"""Column names, which match despite letter case and spacing."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+
+from treegen import limits
+from treegen.errors import DataError, suggestion
+from treegen.model.numbers import BLANKS
+from treegen.prose import listed, quoted
+
+INVISIBLE = "\u00a0\u200b\u202f\u3000\ufeff"
+
+
+def column_name(header: str) -> str:
+    return header.strip(BLANKS + INVISIBLE)
+
+
+def check_names(names: Sequence[str], origin: str) -> None:
+    if len(names) > limits.COLUMNS:
+        raise DataError(f"{origin} has {len(names):,} columns; the limit is {limits.COLUMNS:,}.")
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            places = [str(i) for i, other in enumerate(names, 1) if other == name]
+            raise DataError(
+                f"{origin} has a duplicate column name: columns {listed(places)} are all "
+                f"{quoted(name)}. Give each its own name."
+            )
+
+
+def match_names(wanted: Collection[str], names: Iterable[str], origin: str) -> dict[str, str]:
+    """The column for each wanted name that has one. An exact match wins, and is not shared."""
+    found = {}
+    loose: dict[str, list[str]] = {}
+    exact = set(wanted)
+    for name in names:
+        if name in exact:
+            found[name] = name
+        else:
+            loose.setdefault(_loosely(name), []).append(name)
+    for name in wanted:
+        if name not in found and (near := loose.pop(_loosely(name), None)):
+            if len(near) > 1:
+                raise DataError(
+                    f"{quoted(name)} could be any of {quoted_list(near)} in {origin}. "
+                    "Spell it exactly."
+                )
+            found[name] = near[0]
+    return found
+
+
+def find_column(name: str, names: Collection[str], origin: str, flag: str) -> str:
+    if found := match_names([name], names, origin):
+        return found[name]
+    advice = suggestion(name, names) or f" Its columns are {quoted_list(names)}."
+    raise DataError(f"{origin} has no column {quoted(name)}, which {flag} names.{advice}")
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """The name, or else the first of `name_2`, `name_3` and so on that matches no other."""
+    used = set(map(_loosely, taken))
+    choices = (f"{name}_{number}" if number > 1 else name for number in range(1, len(used) + 2))
+    return next(choice for choice in choices if _loosely(choice) not in used)
+
+
+def quoted_list(texts: Iterable[str], most: int = 5) -> str:
+    return listed([excerpt(text) for text in texts], most)
+
+
+def excerpt(text: str) -> str:
+    return quoted(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _loosely(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", column_name(name)).lower().split())

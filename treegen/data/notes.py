@@ -1,0 +1,90 @@
+"""Sentences on what reading assumed, and on rows and values that look wrong."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from treegen.data.arrays import Mask, is_text, matches
+from treegen.data.block import Block
+from treegen.data.dataset import Column, NumberColumn
+from treegen.data.names import excerpt, quoted_list
+from treegen.model.schema import Feature
+from treegen.prose import counted, listed, quoted
+
+_TOTAL = r"(?i)^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|average|mean):?\s*$"
+
+
+def spelling_notes(features: Sequence[Feature]) -> Iterator[str]:
+    if marked := [feature for feature in features if feature.missing]:
+        markers = sorted({marker for feature in marked for marker in feature.missing})
+        yield f"Read {quoted_list(markers)} as missing in {_names(marked)}."
+    if written := [feature for feature in features if feature.notations]:
+        notations = sorted({name for feature in written for name in feature.notations})
+        yield f"Read numbers with {listed(notations)} in {_names(written)}."
+    if varied := [feature for feature in features if feature.variants]:
+        pairs = sorted(pair for feature in varied for pair in feature.variants.items())
+        merged = listed([f"{excerpt(text)} as {excerpt(value)}" for text, value in pairs], 3)
+        yield (
+            f"Merged spellings that differ only in case or spacing in {_names(varied)}: "
+            f"{merged}. --keep-case keeps them apart."
+        )
+
+
+def class_notes(label: Feature) -> Iterator[str]:
+    classes = set(label.values)
+    if twins := [name for name in label.values if name + "." in classes]:
+        yield (
+            f"The classes {excerpt(twins[0])} and {excerpt(twins[0] + '.')} of "
+            f"{quoted(label.name)} differ only by a period, and are kept apart."
+        )
+
+
+def rows_named_total(table: Block, skipped: Mask) -> list[int]:
+    """Rows with a cell such as `Total`, among those where totals stand: last, or unlabelled."""
+    ends = np.append(table.origins[1:] != table.origins[:-1], True)
+    rows = np.concatenate([skipped.nonzero()[0][-20:], ends.nonzero()[0][-20:]])
+    found: set[int] = set()
+    for column in table.columns.values():
+        if is_text(column.cells):
+            named = rows[matches(column.cells.take(rows), _TOTAL)]
+            # A value that many rows have is a category.
+            if len(named) and not (matches(column.cells, _TOTAL) & ~skipped & ~ends).any():
+                found.update(named.tolist())
+    return sorted(found)
+
+
+def rows_of_sums(columns: Sequence[Column]) -> list[int]:
+    """Rows whose numbers are the sums of all the others."""
+    numbers = [c for c in columns if isinstance(c, NumberColumn) and len(c.levels) > 3]
+    votes: Counter[int] = Counter()
+    for column in numbers:
+        top, second, lowest = map(float, column.levels[[-1, -2, 0]])
+        if 0 < top < 1e100 and -1e100 < lowest and top >= 1.2 * second:
+            counts = np.bincount(column.codes, minlength=len(column.levels) + 1)[1:]
+            if math.isclose(counts @ column.levels, 2 * top, rel_tol=1e-4):
+                votes[int(column.codes.argmax())] += 1
+    return [row for row, count in votes.items() if count >= min(2, len(numbers))]
+
+
+def totals_note(place: str, is_skipped: bool) -> str:
+    outcome = "is skipped" if is_skipped else "is read as a case; delete it if it is none"
+    return f"{place} looks like totals, and {outcome}."
+
+
+def skipped_note(table: Block, skipped: Mask, cause: str) -> str:
+    rows = skipped.nonzero()[0]
+    return f"Skipped {counted(len(rows), 'row')} {cause}: {table.place(rows)}."
+
+
+def condensed(notes: Sequence[str], most: int = 20) -> tuple[str, ...]:
+    """The notes once each, and not so many that they bury the summary."""
+    distinct = list(dict.fromkeys(notes))
+    if len(distinct) > most:
+        distinct[most // 2 : -most // 2] = [f"({len(distinct) - most:,} more notes are not shown.)"]
+    return tuple(distinct)
+
+
+def _names(features: Sequence[Feature]) -> str:
+    return quoted_list(sorted(feature.name for feature in features))

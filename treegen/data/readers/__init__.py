@@ -1,0 +1,1 @@
+"""One module a format. Each gives Blocks of raw cells, and decides no column's type."""

@@ -1,0 +1,52 @@
+"""What ARFF and C4.5 files share: rows of values under declared attributes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from treegen.data.arrays import among, trimmed
+from treegen.data.block import Block, Declared, RawColumn, Source, new_block
+from treegen.data.names import excerpt, quoted_list
+from treegen.data.readers.objects import groups
+from treegen.errors import DataError
+from treegen.prose import counted, quoted
+
+
+class Attribute(NamedTuple):
+    name: str
+    declared: Declared
+    order: tuple[str, ...] = ()
+
+
+def declared_blocks(
+    origin: str, attributes: Sequence[Attribute], rows: Iterable[tuple[int, list[str]]]
+) -> Iterator[Block]:
+    """Blocks of rows that are given with their line numbers. The first is empty."""
+    source = Source(origin, unit="line")
+    yield _block(source, attributes, [])
+    for group in groups((sum(map(len, row)), (line, row)) for line, row in rows):
+        yield _block(source, attributes, group)
+
+
+def _block(
+    source: Source, attributes: Sequence[Attribute], rows: Sequence[tuple[int, list[str]]]
+) -> Block:
+    for line, row in rows:
+        if len(row) != len(attributes):
+            raise DataError(
+                f"{source.name}, line {line}: the row has {counted(len(row), 'value')}, where "
+                f"{counted(len(attributes), 'is', 'are')} declared. Write ? for a missing value."
+            )
+    columns = []
+    for position, (name, declared, order) in enumerate(attributes):
+        cells = pa.array([row[position] for _, row in rows], pa.string())
+        order = tuple(trimmed(pa.array(order, pa.string())).to_pylist())
+        if order and not (known := among(trimmed(cells), [*order, "?", ""])).all():
+            line, row = rows[int(known.argmin())]
+            raise DataError(
+                f"{source.name}, line {line}: {excerpt(row[position])} is not a declared value "
+                f"of {quoted(name)}, which has {quoted_list(order)}. Declare it, or mend the row."
+            )
+        columns.append(RawColumn(cells, {}, declared, order, floats=declared == "number"))
+    return new_block(source, [a.name for a in attributes], columns, [line for line, _ in rows])

@@ -1,0 +1,207 @@
+"""Comma-separated values and their kin.
+
+The file is read in chunks of whole lines. Arrow parses a regular chunk. It would misread or
+refuse any other, such as one that ends inside quotes or has a ragged row, without saying where,
+so the slower csv module reads those.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from treegen import limits
+from treegen.data.arrays import Array, matches
+from treegen.data.block import Block, RawColumn, Source, new_block
+from treegen.data.names import check_names, column_name
+from treegen.data.readers.grid import HEAD_ROWS, cases_only, find_header, usual_length
+from treegen.data.readers.streams import BOM, Stream, decoded, lines
+from treegen.errors import DataError, OptionError
+from treegen.model.recipe import ReadOptions
+from treegen.prose import counted, quoted
+from treegen.threads import thread_count
+
+# The first wins a tie: where semicolons and commas both fit, the commas are decimal.
+DELIMITERS = "\t;,|"
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+CHUNK_CHARACTERS = 4 * 2**20
+HEAD_CHARACTERS = 2**19
+
+
+def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FIELD_BYTES))
+    with decoded(stream, reading.encoding) as text:
+        rest = lines(text, stream.name)
+        head = _head(rest)
+        layout, chunk = _layout(head, stream.name, reading, notes)
+        row = layout.first_row
+        while True:
+            chunk += text.read(max(CHUNK_CHARACTERS, 2000 * len(layout.headers))) + next(rest, "")
+            arrays = _parse_regular(chunk, layout) or _parse_any(chunk, rest, layout, row)
+            numbers = np.arange(row, row + len(arrays[0]))
+            columns = map(RawColumn, arrays)
+            block = new_block(layout.source, layout.headers, columns, numbers, layout.keys)
+            yield cases_only(block, notes)
+            row += len(numbers)
+            if not (chunk := next(rest, "")):
+                return
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """`keys` are the headers as `csv.DictReader` gives them, with any BOM and blanks."""
+
+    source: Source
+    delimiter: str
+    headers: Sequence[str]
+    keys: Sequence[str]
+    first_row: int
+
+
+def _head(rest: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    for line in islice(rest, HEAD_ROWS):
+        head.append(line)
+        if (size := size + len(line)) > HEAD_CHARACTERS:
+            break
+    return head
+
+
+def _layout(
+    head: list[str], origin: str, reading: ReadOptions, notes: list[str]
+) -> tuple[_Layout, str]:
+    """The layout, and what is left of the head below the header."""
+    if head and "\0" in head[0]:
+        raise DataError(
+            f"{origin} is not {reading.encoding} text: it holds zero bytes. Name its encoding "
+            "with --encoding, such as utf-16-le, or its format with --format."
+        )
+    plain = [line.removeprefix(BOM) for line in head[:1]] + head[1:]
+    try:
+        delimiter = _delimiter(plain, reading.delimiter)
+        reader = csv.reader(plain, delimiter=delimiter, skipinitialspace=True)
+        rows = [(row, reader.line_num) for row in reader]
+        headers, above = find_header([row for row, _ in rows], origin, reading, notes)
+        starts = [0, *(end for _, end in rows)]
+        header_lines = slice(starts[above - 1], starts[above]) if reading.header else slice(0)
+        keys = next(csv.reader(head[header_lines], delimiter=delimiter), [])
+        _check_quotes(plain[header_lines], delimiter)
+    except csv.Error as error:
+        raise _unreadable(f"{origin}, near its start", error) from None
+    check_names(list(map(column_name, headers)), origin)
+    keys = keys if len(keys) == len(headers) else headers
+    layout = _Layout(Source(origin, delimiter=delimiter), delimiter, headers, keys, above + 1)
+    return layout, "".join(plain[starts[above] :])
+
+
+def _delimiter(head: Sequence[str], chosen: str | None) -> str:
+    if chosen is not None:
+        delimiter = DELIMITER_NAMES.get(chosen, chosen)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            raise OptionError(f"--delimiter takes one character or tab, not {quoted(chosen)}.")
+        return delimiter
+
+    def agreeing_rows(delimiter: str) -> int:
+        rows = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+        return usual_length([row for row in rows if len(row) > 1])[0]
+
+    counts = {delimiter: agreeing_rows(delimiter) for delimiter in DELIMITERS}
+    best = max(counts, key=counts.__getitem__)
+    # A table of one column has no delimiter, though a few of its cells may hold one.
+    return best if counts[best] > 1 or any(best in line for line in head[:1]) else ","
+
+
+def _parse_regular(chunk: str, layout: _Layout) -> list[Array] | None:
+    data, has_quotes = chunk.encode(), '"' in chunk
+    # Arrow would skip a BOM, and keep the runs of spaces that align columns.
+    if len(data) > limits.FIELD_BYTES or chunk.startswith(BOM) or layout.delimiter == " ":
+        return None
+    if has_quotes and not matches(pa.array([data]), _regular_quoting(layout.delimiter))[0]:
+        return None
+    names = list(map(str, range(len(layout.headers))))
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=thread_count() > 1,
+                block_size=max(2**19, 1000 * len(names)),
+                column_names=names,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=layout.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def _regular_quoting(delimiter: str) -> str:
+    """A pattern for text in which each quote that opens a field also closes it."""
+    end = re.escape(delimiter) + r"\r\n"
+    field = f'(?:"(?:[^"]|"")*"| *(?:[^ "{end}][^{end}]*)?)'
+    return f"^(?:{field}[{end}])*{field}$"
+
+
+def _parse_any(chunk: str, rest: Iterator[str], layout: _Layout, first_row: int) -> list[Array]:
+    """The chunk's rows. If it ends inside quotes, the last goes on into the rest."""
+    own = io.StringIO(chunk, newline="")
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        for line in chain(own, rest, [""]):
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(feed(), delimiter=layout.delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    while own.tell() < len(chunk):
+        place = f"{layout.source.name}, row {first_row + len(rows)}"
+        try:
+            row = next(reader)
+            _check_quotes(taken, layout.delimiter)
+        except csv.Error as error:
+            raise _unreadable(place, error) from None
+        rows.append(row if len(row) == len(layout.headers) else _fitted(row, layout, place))
+        taken.clear()
+    return [pa.array([row[i] for row in rows], pa.string()) for i in range(len(layout.headers))]
+
+
+def _check_quotes(record: Sequence[str], delimiter: str) -> None:
+    """A record of several lines must be strictly quoted, or a stray quote has swallowed rows."""
+    if len(record) > 1:
+        next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
+
+
+def _fitted(row: list[str], layout: _Layout, place: str) -> list[str]:
+    """A row at the header's length, if only blanks make the difference."""
+    width = len(layout.headers)
+    is_blank = not any(map(str.strip, row))
+    if is_blank or not any(map(str.strip, chain(row[width:], layout.headers[len(row) :]))):
+        return (row + [""] * width)[:width]
+    raise DataError(
+        f"{place}: the row has {counted(len(row), 'field')}, where the table has "
+        f"{counted(width, 'column')}. Mend it, quote any cell that holds "
+        f"{quoted(layout.delimiter)}, or name the right separator with --delimiter."
+    )
+
+
+def _unreadable(place: str, error: csv.Error) -> DataError:
+    if "field limit" in str(error):
+        return DataError(
+            f"{place}: a field is past the limit of {limits.FIELD_BYTES >> 20} MB. "
+            "Look for a quote that is never closed."
+        )
+    return DataError(
+        f"{place}: a quote opens here and is not closed properly ({error}). "
+        'Close it, and write a quote inside quotes as "".'
+    )

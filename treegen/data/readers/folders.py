@@ -1,0 +1,180 @@
+"""Mail and documents, each labelled by the name of its mailbox or folder."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from treegen import limits
+from treegen.data.block import Block, RawColumn, Source, new_block
+from treegen.data.readers import messages
+from treegen.data.readers.objects import groups
+from treegen.data.readers.streams import (
+    STANDARD_INPUT,
+    Stream,
+    decoded,
+    extension,
+    opened,
+    reported,
+    shown_path,
+    stem,
+)
+from treegen.errors import DataError
+from treegen.model.recipe import ReadOptions
+from treegen.prose import visible
+
+SOURCE, TEXT, FOLDER = "source", "text", "folder"
+MAIL_EXTENSIONS = {".mbox": "mbox", ".mbx": "mbox", ".eml": "eml"}
+DOCUMENT_EXTENSIONS = (".txt", ".md", ".rst", ".html", ".htm")
+# What mail programs and file managers keep beside the real files.
+CLUTTER = ("thumbs.db", "desktop.ini", "table_of_contents", "info.plist", "__macosx")
+
+
+class _Item(NamedTuple):
+    """A message or document, with no label if it lies outside every class's folder."""
+
+    place: str
+    fields: dict[str, str]
+    label: str | None
+
+
+class _File(NamedTuple):
+    """`is_loose` if it lies in the very folder that was named."""
+
+    path: Path
+    label: str | None
+    is_loose: bool = False
+
+
+def mail_format(stream: Stream) -> str | None:
+    if extension(stream.path) in MAIL_EXTENSIONS:
+        return MAIL_EXTENSIONS[extension(stream.path)]
+    if messages.starts_mailbox(stream.head):
+        return "mbox"
+    return "eml" if messages.starts_message(stream.head) else None
+
+
+def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
+    """One mailbox, message or document."""
+    label = None if stream.path == STANDARD_INPUT else _folder_name(stream.path.parent)
+    file = _File(stream.path, label, is_loose=label is not None)
+    source = Source(stream.name, "documents" if reading.format == "text" else "mail")
+    return _blocks(_items(stream, file, reading, notes), source)
+
+
+def read_folder(folder: Path, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
+    files = _class_files(folder)
+    if reading.format is None:
+        formats = [_format(file.path) for file in files]
+        is_mail = "mbox" in formats or 2 * formats.count("text") <= len(formats)
+    else:
+        formats, is_mail = [reading.format] * len(files), reading.format != "text"
+
+    def items() -> Iterator[_Item]:
+        for file, found in zip(files, formats):
+            chosen = "text" if not is_mail else "mbox" if found == "mbox" else "eml"
+            with opened(file.path) as stream:
+                yield from _items(stream, file, replace(reading, format=chosen), notes)
+
+    return _blocks(items(), Source(shown_path(folder), "mail" if is_mail else "documents"))
+
+
+def contents(folder: Path) -> list[Path]:
+    with reported(folder):
+        names = sorted(os.listdir(folder))
+    return [
+        folder / name
+        for name in names
+        if name.lower() not in CLUTTER
+        and not name.endswith((".msf", "~"))
+        and (not name.startswith(".") or _is_maildir(folder / name))
+    ]
+
+
+def _class_files(folder: Path) -> list[_File]:
+    inside = contents(folder)
+    if _is_maildir(folder):
+        boxes = [folder, *filter(_is_maildir, inside)]
+        return [_File(path, _folder_name(box)) for box in boxes for path in _files_under(box)]
+    subfolders = list(filter(os.path.isdir, inside))
+    files = [_File(path, _folder_name(sub)) for sub in subfolders for path in _files_under(sub)]
+    is_class = not files
+    for path in filter(os.path.isfile, inside):
+        is_labelled = is_class or extension(path) == ".eml"
+        files.append(_File(path, _folder_name(folder) if is_labelled else None, is_loose=True))
+    return files
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    pending, seen = [folder], set()
+    while pending:
+        folder = pending.pop()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        inside = [folder / "new", folder / "cur"] if _is_maildir(folder) else contents(folder)
+        yield from filter(os.path.isfile, inside)
+        pending += filter(os.path.isdir, inside)
+
+
+def _is_maildir(path: Path) -> bool:
+    return os.path.isdir(path / "cur") and os.path.isdir(path / "new")
+
+
+def _folder_name(folder: Path) -> str:
+    """A Maildir's subfolder is `.Spam`, and Apple Mail exports a folder `Spam.mbox`."""
+    return visible(Path(os.path.abspath(folder)).name).removeprefix(".").removesuffix(".mbox")
+
+
+def _format(path: Path) -> str:
+    if extension(path) in DOCUMENT_EXTENSIONS:
+        return "text"
+    if path.parent.name in ("cur", "new") and _is_maildir(path.parent.parent):
+        return "eml"
+    with opened(path) as stream:
+        return mail_format(stream) or "text"
+
+
+def _items(stream: Stream, file: _File, reading: ReadOptions, notes: list[str]) -> Iterator[_Item]:
+    if reading.format == "text":
+        with decoded(stream, reading.encoding) as text:
+            yield _Item(stream.name, {TEXT: text.read(limits.FIELD_BYTES + 1)}, file.label)
+        return
+    label = file.label
+    found: Iterable[tuple[str, bytes]]
+    if reading.format == "mbox":
+        box = messages.mailbox_messages(stream.file)
+        first = list(islice(box, 2))
+        found = ((f"{stream.name}, message {n}", m) for n, m in enumerate(chain(first, box), 1))
+        # A file of one message may start as a mailbox does, but its name is no label.
+        is_mailbox = len(first) > 1 or extension(file.path) in MAIL_EXTENSIONS
+        if is_mailbox and file.is_loose and file.path.name != "mbox":
+            label = stem(file.path)
+    else:
+        found = [(stream.name, stream.file.read().removeprefix(messages.BOM))]
+    for place, data in found:
+        try:
+            yield _Item(place, messages.parse_message(data), label)
+        except DataError as error:
+            notes.append(f"Skipped {place}: {error}.")
+
+
+def _blocks(items: Iterable[_Item], source: Source) -> Iterator[Block]:
+    done = 0
+    for group in groups((sum(map(len, item.fields.values())), item) for item in items):
+        columns = {SOURCE: RawColumn(_texts([item.place for item in group]), declared="unnamed")}
+        for name in group[0].fields:
+            columns[name] = RawColumn(_texts([i.fields[name] for i in group]), declared="text")
+        columns[FOLDER] = RawColumn(_texts([item.label for item in group]), declared="category")
+        numbers = range(done + 1, done + len(group) + 1)
+        yield new_block(source, list(columns), columns.values(), numbers)
+        done += len(group)
+
+
+def _texts(texts: Sequence[str | None]) -> pa.Array:
+    # A few charsets, such as UTF-7, can spell lone surrogates, which Arrow refuses.
+    return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())

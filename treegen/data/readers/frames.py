@@ -1,0 +1,100 @@
+"""Arrow tables, pandas and polars frames, and Parquet files."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treegen.data.arrays import Array, flat, spelled, trimmed
+from treegen.data.block import Block, Declared, RawColumn, Source, new_block, python_column
+from treegen.data.readers.streams import Stream
+from treegen.errors import DataError
+from treegen.model.recipe import ReadOptions
+from treegen.prose import visible
+
+BLOCK_ROWS = 2**16
+
+
+def is_frame(data: object) -> bool:
+    return _is_pandas(data) or hasattr(data, "__arrow_c_stream__")
+
+
+def read_frame(frame: Any) -> Iterator[Block]:
+    source = Source("the frame", "frame")
+    try:
+        if _is_pandas(frame):
+            columns = [_pandas_column(series) for _, series in frame.items()]
+            yield new_block(source, list(map(str, frame.columns)), columns, np.arange(len(frame)))
+        else:
+            yield from _blocks([pa.table(frame)], source, first_row=0)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise DataError(f"Cannot read the frame: {visible(str(error))}") from None
+
+
+def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
+    from pyarrow import parquet
+
+    # The index of a Parquet file is at its end, where a pipe cannot seek.
+    seekable = stream.path.is_file() and stream.path.suffix.lower() != ".gz"
+    try:
+        with open(stream.path, "rb") if seekable else pa.BufferReader(stream.file.read()) as data:
+            file = parquet.ParquetFile(data, pre_buffer=False)
+            schema = file.schema_arrow
+            names = [name for name in schema.names if not name.startswith("__index_level_")]
+            tables = file.iter_batches(BLOCK_ROWS, columns=names)
+            empty = [pa.Table.from_batches([], schema).select(names)]
+            source = Source(stream.name, "frame")
+            yield from _blocks(tables if file.metadata.num_rows else empty, source, first_row=1)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise DataError(f"{stream.name} cannot be read as Parquet: {visible(str(error))}") from None
+
+
+def _is_pandas(data: object) -> bool:
+    return hasattr(data, "iloc") and hasattr(data, "columns")
+
+
+def _blocks(tables: Iterable[Any], source: Source, first_row: int) -> Iterator[Block]:
+    for table in tables:
+        numbers = np.arange(first_row, first_row + len(table))
+        yield new_block(source, table.schema.names, map(_arrow_column, table.columns), numbers)
+        first_row += len(table)
+
+
+def _pandas_column(series: Any) -> RawColumn:
+    if series.dtype == object or hasattr(series.dtype, "fill_value"):
+        return python_column(series.tolist())
+    if series.dtype != "category":
+        return _arrow_column(pa.array(series, from_pandas=True))
+    values = _pandas_column(series.cat.categories.to_series())
+    codes = series.cat.codes.to_numpy()
+    return replace(
+        values,
+        cells=values.cells.take(pa.array(codes, mask=codes < 0)),
+        declared="category",
+        order=tuple(trimmed(values.cells).to_pylist()),
+    )
+
+
+def _arrow_column(cells: Array) -> RawColumn:
+    kind = cells.type
+    if pa.types.is_dictionary(kind):
+        cells = flat(cells)
+        values = _arrow_column(cells.dictionary)
+        # An unordered dictionary is in order of appearance, which depends on the rows' order.
+        order = tuple(trimmed(values.cells).to_pylist()) if kind.ordered else ()
+        cells = values.cells.take(cells.indices)
+        return replace(values, cells=cells, declared="category", order=order)
+    if pa.types.is_floating(kind):
+        cells = pc.cast(cells, pa.float64())
+        return RawColumn(cells, floats=bool(pc.any(pc.less(pc.floor(cells), cells)).as_py()))
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return RawColumn(cells)
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
+        return RawColumn(cells, declared="date")
+    if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
+        return RawColumn(pc.cast(cells, pa.large_string()))
+    declared: Declared | None = "nested" if pa.types.is_nested(kind) else None
+    return RawColumn(spelled(cells), declared=declared, floats=pa.types.is_decimal(kind))

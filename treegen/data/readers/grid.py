@@ -1,0 +1,123 @@
+"""What delimited files and spreadsheets share: finding the header, and rows that are no cases."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from treegen.data.arrays import Mask, among, trimmed
+from treegen.data.block import Block
+from treegen.data.names import column_name, quoted_list
+from treegen.errors import DataError
+from treegen.model.numbers import parse_number
+from treegen.model.recipe import ReadOptions
+from treegen.prose import counted
+
+HEAD_ROWS = 100
+Row = Sequence[str]
+
+
+def find_header(
+    head: Sequence[Row], origin: str, reading: ReadOptions, notes: list[str]
+) -> tuple[list[str], int]:
+    """The headers, and how many of the first rows come before the cases."""
+    rows = [list(map(column_name, row)) for row in head]
+    first = next((i for i, row in enumerate(rows) if any(row)), None)
+    if first is None:
+        raise DataError(f"{origin} is empty.")
+    if not reading.header:
+        return [f"column{i + 1}" for i in range(len(rows[first]))], first
+    at = _below_titles(rows)
+    if at > first and _is_case(rows[at], rows[at + 1 :]):
+        at = first
+    if _is_case(rows[at], rows[at + 1 :]):
+        raise DataError(
+            f"{origin}, row {at + 1}: {quoted_list(rows[at])} look like values, not column "
+            "names. Add a header row, or pass --no-header."
+        )
+    if at > first:
+        notes.append(f"Skipped {counted(at, 'row')} above the header of {origin}.")
+    return list(head[at]), at + 1
+
+
+def usual_length(rows: Sequence[Row]) -> tuple[int, int]:
+    """How many rows have the commonest number of cells, and that number."""
+    lengths = Counter(len(row) for row in rows if any(map(str.strip, row)))
+    return max(((count, length) for length, count in lengths.items()), default=(0, 0))
+
+
+def cases_only(block: Block, notes: list[str]) -> Block:
+    """The block without blank rows, or the headers that joining files leaves among the cases."""
+    block = block.where(~_rows_equal(block, [""] * len(block.columns)))
+    if len(block.columns) == 1:
+        return block
+    names = ["" if column.declared else name for name, column in block.columns.items()]
+    repeated = _rows_equal(block, names)
+    if repeated.any():
+        notes.append(f"Skipped the header where it recurs: {block.place(repeated.nonzero()[0])}.")
+    return block.where(~repeated)
+
+
+def _rows_equal(block: Block, texts: Row) -> Mask:
+    equal = np.ones(len(block), bool)
+    for column, text in zip(block.columns.values(), texts):
+        if not equal.any():
+            break
+        equal[equal] = among(trimmed(column.cells.filter(pa.array(equal))), [text])
+    return equal
+
+
+def _below_titles(rows: Sequence[Row]) -> int:
+    """The first row that is full enough to be the header."""
+    _, length = usual_length(rows)
+    filled = [sum(map(bool, row)) for row in rows]
+    width = max(count for count, row in zip(filled, rows) if len(row) == length)
+    for at, (row, count) in enumerate(zip(rows, filled)):
+        # Frame libraries leave the first header empty, above their index.
+        if count >= width or (count == width - 1 > 0 and not row[0]):
+            return at
+        next_full = next(i for i in range(at, len(rows)) if filled[i] >= width)
+        set_apart = len(row) < length or 0 in filled[at:next_full]
+        is_title = 2 * count <= width or (count <= 2 and set_apart)
+        if not is_title and not _names_numbers(rows[at + 1], rows[at + 2 :]):
+            return at
+    raise AssertionError("no row is as full as the fullest")
+
+
+def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether the row is all words, and some stand above columns of numbers."""
+    words = all(cell and _number(cell) is None for cell in row)
+    return words and any(map(_are_numbers, _columns(row, below)))
+
+
+def _is_case(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row looks like those below it, and so is no header."""
+    numbers, recurs = [], []
+    for cell, column in zip(row, _columns(row, below)):
+        if cell in ("", "?") or not column:
+            continue
+        if _are_numbers(column):
+            if (number := _number(cell)) is None:
+                return False
+            numbers.append(number)
+        elif 2 * len(set(column)) <= len(column):
+            recurs.append(cell in column)
+    # Years, wavelengths and 0, 1, 2 are real names of columns, and they come in order.
+    if len({(a > b) - (a < b) for a, b in pairwise(numbers)}) > 1:
+        return True
+    return len(numbers) + len(recurs) > 1 and bool(recurs) and all(recurs)
+
+
+def _columns(row: Row, below: Sequence[Row]) -> list[list[str]]:
+    alike = [other for other in below if len(other) == len(row) and other != row]
+    return [[cell for cell in column if cell not in ("", "?")] for column in zip(*alike)]
+
+
+def _are_numbers(column: Row) -> bool:
+    return bool(column) and all(_number(cell) is not None for cell in column)
+
+
+def _number(cell: str) -> float | None:
+    return parse_number(cell.replace(",", "."))

@@ -1,0 +1,89 @@
+"""Dicts, and JSON Lines."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import Any, TypeVar
+
+from treegen import limits
+from treegen.data.block import Block, Source, new_block, python_column
+from treegen.data.names import check_names, column_name
+from treegen.data.readers.streams import Stream, decoded, numbered_lines
+from treegen.errors import DataError
+from treegen.model.recipe import ReadOptions
+
+T = TypeVar("T")
+BLOCK_ROWS = 20_000
+BLOCK_CHARACTERS = 4 * 2**20
+
+
+def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
+    with decoded(stream, reading.encoding) as text:
+        lines = numbered_lines(text, stream.name)
+        number, first = next(lines, (0, ""))
+        if not first:
+            raise DataError(f"{stream.name} is empty.")
+        if first.startswith("["):
+            items = _parse(first + "\n" + text.read(), number, stream.name)
+            yield from read_objects(enumerate(items, 1), Source(stream.name, "objects", "item"))
+            return
+        source = Source(stream.name, "objects", "line")
+        sized = ((len(line), (n, line)) for n, line in chain([(number, first)], lines))
+        for group in groups(sized):
+            yield _block([(n, _parse(line, n, stream.name)) for n, line in group], source)
+
+
+def read_objects(numbered: Iterable[tuple[int, Any]], source: Source) -> Iterator[Block]:
+    for group in groups((0, item) for item in numbered):
+        yield _block(group, source)
+
+
+def groups(sized: Iterable[tuple[int, T]]) -> Iterator[list[T]]:
+    """Items, each given with its size, in lists that are small enough for one Block."""
+    group: list[T] = []
+    total = 0
+    for size, item in sized:
+        group.append(item)
+        total += size
+        if len(group) == BLOCK_ROWS or total > BLOCK_CHARACTERS:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
+def _parse(text: str, line: int, origin: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise DataError(
+            f"{origin}, line {line + error.lineno - 1}: this is not JSON ({error.msg} at column "
+            f"{error.colno}). Write one object on each line, or one array of objects."
+        ) from None
+    except (RecursionError, ValueError):
+        raise DataError(f"{origin}, line {line}: a value is too long or too deep.") from None
+
+
+def _block(numbered: list[tuple[int, Any]], source: Source) -> Block:
+    for number, record in numbered:
+        if not isinstance(record, Mapping):
+            raise DataError(
+                f"{source.name}, {source.unit} {number}: a record must map column names to "
+                f"values, but this is of type {type(record).__name__}."
+            )
+    numbers, records = zip(*numbered)
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    headers = list(map(str, keys))
+    if len(keys) > limits.COLUMNS:
+        check_names(headers, source.name)
+    try:
+        "".join(headers).encode()
+        columns = [python_column([record.get(key) for record in records]) for key in keys]
+    except UnicodeEncodeError:
+        raise DataError(f"{source.name} holds a lone surrogate, which is no character.") from None
+    block = new_block(source, headers, columns, numbers)
+    # Records may lack keys, so the last column is the one that most of them end with.
+    last_keys = Counter(str(key) for record in records for key in list(record)[-1:])
+    return replace(block, label=column_name(last_keys.most_common(1)[0][0]) or block.label)

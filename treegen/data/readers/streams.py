@@ -1,0 +1,133 @@
+"""Opening files and standard input, and the errors that reading them can raise."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO, cast
+
+from treegen import limits
+from treegen.errors import DataError, OptionError, suggestion
+from treegen.prose import quoted, visible
+
+STANDARD_INPUT = Path("-")
+HEAD_BYTES = 8192
+BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class Stream:
+    """An open file. `head` is its first bytes, which `file` has still to give."""
+
+    path: Path
+    file: BinaryIO
+    head: bytes
+
+    @property
+    def name(self) -> str:
+        return shown_path(self.path)
+
+
+def shown_path(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else visible(str(path))
+
+
+def extension(path: Path) -> str:
+    """`.csv` for `Golf.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def stem(path: Path) -> str:
+    name = Path(os.path.abspath(path)).name
+    return visible(Path(name.removesuffix(".gz")).stem)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Stream]:
+    """The file, read-only and without any gzip. It is opened once, as it may be a pipe."""
+    with reported(path), ExitStack() as stack:
+        file = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(open(path, "rb"))
+        stream = _peeked(path, file)
+        if stream.head.startswith(b"\x1f\x8b"):
+            stream = _peeked(path, cast(BinaryIO, stack.enter_context(gzip.open(stream.file))))
+        yield stream
+
+
+@contextmanager
+def reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        others = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+        raise DataError(
+            f"There is no such file or folder as {shown_path(path)}.{suggestion(path.name, others)}"
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or visible(str(error))
+        raise DataError(f"Cannot read {shown_path(path)}: {reason}.") from None
+
+
+@contextmanager
+def decoded(stream: Stream, encoding: str) -> Iterator[TextIO]:
+    """The stream as text, with its line ends as they are."""
+    try:
+        text = io.TextIOWrapper(stream.file, encoding, newline="")
+    except LookupError:
+        raise OptionError(
+            f"--encoding {quoted(encoding)} is not known. Try cp1252, latin-1 or utf-16."
+        ) from None
+    try:
+        with text:
+            yield text
+    except UnicodeError as error:
+        raise DataError(
+            f"{stream.name} is not {visible(encoding)} text{_undecodable(error)}. Name its "
+            "encoding with --encoding, such as cp1252 or utf-16."
+        ) from None
+
+
+def lines(text: TextIO, name: str) -> Iterator[str]:
+    while line := text.readline(limits.LINE_BYTES):
+        if len(line) == limits.LINE_BYTES:
+            raise DataError(f"{name} has a line past the limit of {limits.LINE_BYTES >> 20} MB.")
+        yield line
+
+
+def numbered_lines(text: TextIO, name: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, trimmed."""
+    for number, line in enumerate(lines(text, name), 1):
+        if line := line.removeprefix(BOM).strip():
+            yield number, line
+
+
+def _undecodable(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    return f": it holds {error.object[max(error.start - 12, 0) : error.end + 12]!r}"
+
+
+def _peeked(path: Path, file: BinaryIO) -> Stream:
+    head = file.read(HEAD_BYTES)
+    return Stream(path, io.BufferedReader(_Replayed(head, file), 2**16), head)
+
+
+class _Replayed(io.RawIOBase):
+    """A file with its first bytes put back. Closing this leaves the file open."""
+
+    def __init__(self, head: bytes, rest: BinaryIO) -> None:
+        self._head = io.BytesIO(head)
+        self._rest = rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer)
+        data = self._head.read(len(view)) or self._rest.read(len(view))
+        view[: len(data)] = data
+        return len(data)

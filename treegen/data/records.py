@@ -1,0 +1,208 @@
+"""New records, streamed in batches and encoded as a model's features read them."""
+
+import csv
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from treegen.data.arrays import Array
+from treegen.data.block import Block, RawColumn, Source
+from treegen.data.categories import absent_cells, coded, folded
+from treegen.data.cells import Cells
+from treegen.data.dataset import CategoryColumn, Column
+from treegen.data.names import column_name, find_column, match_names, quoted_list
+from treegen.data.numerals import (
+    number_column,
+    proven_decimal,
+    read_as_feature,
+    read_numerals,
+    settled,
+    stray_error,
+)
+from treegen.data.readers.delimited import DELIMITERS
+from treegen.data.readers.folders import FOLDER, SOURCE, TEXT
+from treegen.data.readers.streams import Stream
+from treegen.data.sources import read_blocks
+from treegen.data.text import text_column
+from treegen.errors import DataError, suggestion
+from treegen.model.recipe import ReadOptions
+from treegen.model.schema import Feature
+from treegen.threads import in_parallel
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some records, in their order.
+
+    headers  the input's own columns, which are the same in every batch
+    cells    their cells; messages and documents have only a column that says where each lies
+    columns  by feature name; a category's unseen values follow the model's own
+    labels   the true labels if they were asked for, with unseen ones after the model's classes
+    unseen   how many cells hold an unseen value, for each feature that has any
+    notes    what was assumed or skipped since the batch before
+    """
+
+    size: int
+    headers: tuple[str, ...]
+    cells: tuple[Array, ...]
+    columns: Mapping[str, Column]
+    labels: CategoryColumn | None
+    unseen: Mapping[str, int]
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return self.size
+
+
+def read_records(
+    data: Any,
+    features: Sequence[Feature],
+    reading: ReadOptions,
+    label: str | None = None,
+    classes: Sequence[str] = (),
+) -> Iterator[Batch]:
+    """At least one batch, which may be empty. `label` names a column of true `classes`."""
+    notes: list[str] = []
+    shown: dict[str, str] = {}
+    source: Source | None = None
+    for block in read_blocks(data, reading, notes, partial(_table_or_text, features=features)):
+        if block.source is not source:
+            source = block.source
+            names = _column_names(features, block)
+            label_name = label and _label_name(label, block)
+            shown = shown or _shown_columns(block)
+        if late := [name for name in block.named if name not in shown and _is_table(block)]:
+            notes.append(f"{quoted_list(late)} first came too late in {source.name} to be kept.")
+        raw = {feature.name: _column(block, names[feature.name]) for feature in features}
+        columns = _encode(features, raw, block, reading)
+        yield Batch(
+            size=len(block),
+            headers=tuple(shown.values()),
+            cells=tuple(_column(block, name).cells for name in shown),
+            columns=columns,
+            labels=_labels(label_name, classes, block, reading) if label_name else None,
+            unseen={f.name: n for f in features if (n := _unseen(f, columns[f.name]))},
+            notes=tuple(notes),
+        )
+        notes.clear()
+
+
+def _table_or_text(stream: Stream, features: Sequence[Feature]) -> str:
+    """For a model of texts alone, a file is one text unless a line of it names the columns."""
+    if not features or any(feature.kind != "text" for feature in features):
+        return "csv"
+    wanted = [feature.name for feature in features]
+    first = stream.head.decode(errors="replace").replace("\0", "").splitlines()[:1]
+    for delimiter in DELIMITERS:
+        cells = map(column_name, next(csv.reader(first, delimiter=delimiter), []))
+        if match_names(wanted, dict.fromkeys(cells), stream.name):
+            return "csv"
+    return "eml" if {"subject", "from", "to", "list", "body"}.issuperset(wanted) else "text"
+
+
+def _is_table(block: Block) -> bool:
+    return block.source.form not in ("mail", "documents")
+
+
+def _column_names(features: Sequence[Feature], block: Block) -> dict[str, str]:
+    wanted = [feature.name for feature in features]
+    if block.source.form == "documents" and [f.kind for f in features] == ["text"]:
+        return {wanted[0]: TEXT}
+    names = match_names(wanted, block.named, block.source.name)
+    if lacked := [name for name in wanted if name not in names]:
+        others = [name for name in block.named if name not in names.values()]
+        advice = suggestion(lacked[0], others) or f" Its columns are {quoted_list(block.named)}."
+        raise DataError(
+            f"{block.source.name} has no column {quoted_list(lacked)}, "
+            f"which the rules test.{advice}"
+        )
+    return names
+
+
+def _label_name(label: str, block: Block) -> str:
+    if not _is_table(block):
+        return FOLDER
+    return find_column(label, block.named, block.source.name, "the label")
+
+
+def _shown_columns(block: Block) -> dict[str, str]:
+    if not _is_table(block):
+        return {SOURCE: SOURCE}
+    return {name: "" if c.declared == "unnamed" else name for name, c in block.columns.items()}
+
+
+def _column(block: Block, name: str) -> RawColumn:
+    return block.columns.get(name) or RawColumn(pa.nulls(len(block), pa.string()))
+
+
+def _encode(
+    features: Sequence[Feature], raw: Mapping[str, RawColumn], block: Block, reading: ReadOptions
+) -> dict[str, Column]:
+    cells = in_parallel(lambda f: Cells(f.name, raw[f.name], reading.missing), features)
+    columns = _numbers([p for p in zip(features, cells) if p[0].kind == "number"], block, reading)
+    for feature, own in zip(features, cells):
+        missing = tuple(dict.fromkeys((*feature.missing, *reading.missing)))
+        if feature.kind == "category":
+            values = list(map(replace(feature, missing=missing).category, own.distinct.to_pylist()))
+            columns[feature.name] = coded(feature, own, values)
+        elif feature.kind == "text":
+            columns[feature.name] = text_column(replace(feature, missing=missing), own)
+    return columns
+
+
+def _numbers(
+    pairs: Sequence[tuple[Feature, Cells]], block: Block, reading: ReadOptions
+) -> dict[str, Column]:
+    """Numbers as their features read them, unless the file is written in another way."""
+    strict = in_parallel(lambda pair: read_as_feature(pair[1], pair[0]), pairs)
+    loose = {
+        feature.name: read_numerals(cells, reading.decimal)
+        for (feature, cells), numerals in zip(pairs, strict)
+        if numerals.strays.any()
+    }
+    decimal = reading.decimal or proven_decimal(loose.values())
+
+    def column(item: tuple[tuple[Feature, Cells], Any]) -> Column:
+        (feature, cells), own = item
+        values = own.values
+        if feature.name in loose or decimal:
+            mark = decimal or _decimal_mark(feature)
+            other = settled(cells, read_numerals(cells, decimal), mark, block)
+            if (strays := own.strays & other.strays).any():
+                advice = "Mend those cells, or name a marker for missing values with --missing."
+                raise stray_error(cells, strays, block, advice)
+            values = np.where(other.strays | own.missing, values, other.values)
+        return number_column(feature, cells, np.where(cells.marked, np.nan, values))
+
+    return {c.feature.name: c for c in in_parallel(column, zip(pairs, strict))}
+
+
+def _decimal_mark(feature: Feature) -> str | None:
+    if {"decimal comma", "thousands point"}.intersection(feature.notations):
+        return ","
+    return "." if "thousands comma" in feature.notations else None
+
+
+def _labels(
+    name: str, classes: Sequence[str], block: Block, reading: ReadOptions
+) -> CategoryColumn:
+    cells = Cells(name, _column(block, name), reading.missing)
+    feature = Feature(name, "category", tuple(classes))
+    by_fold = {folded(value): value for value in classes}
+    exact = set(classes)
+    found = map(feature.category, cells.distinct.to_pylist())
+    values = [
+        text if text in exact else "" if is_absent else by_fold.get(folded(text), text)
+        for text, is_absent in zip(found, absent_cells(cells))
+    ]
+    return coded(feature, cells, values)
+
+
+def _unseen(feature: Feature, column: Column) -> int:
+    if not isinstance(column, CategoryColumn):
+        return 0
+    return int(np.count_nonzero(column.codes > len(feature.values)))

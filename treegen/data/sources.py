@@ -1,0 +1,165 @@
+"""Whatever a caller passes as data, to Blocks that agree on their columns."""
+
+import importlib
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+
+from treegen import limits, progress
+from treegen.data.arrays import is_text, mask
+from treegen.data.block import Block, Source
+from treegen.data.names import match_names, quoted_list
+from treegen.data.readers import c45, folders, frames, objects
+from treegen.data.readers.streams import STANDARD_INPUT, Stream, extension, opened
+from treegen.errors import DataError, OptionError, suggestion
+from treegen.model.recipe import ReadOptions
+from treegen.prose import counted, quoted
+
+# Each format, with the module of `readers` that reads it.
+FORMATS = {
+    "csv": "delimited",
+    "jsonl": "objects",
+    "parquet": "frames",
+    "xlsx": "spreadsheet",
+    "arff": "arff",
+    "c45": "c45",
+    **dict.fromkeys(("mbox", "eml", "text"), "folders"),
+}
+EXTENSIONS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "xlsx"),
+    ".arff": "arff",
+}
+SIGNATURES = {
+    "parquet": re.compile(rb"PAR1\x15"),
+    "xlsx": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "jsonl": re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'),
+    "arff": re.compile(rb"(?i)\s*(%.*\n\s*)*@relation\s"),
+}
+
+# Names the format of a file that neither its extension nor a signature tells.
+Fallback = Callable[[Stream], str]
+
+
+def source_paths(data: Any) -> list[Path]:
+    """The files and folders that `data` names; none if it holds the records itself."""
+    items = data if isinstance(data, (list, tuple)) else [data]
+    if not all(isinstance(item, (str, os.PathLike)) for item in items):
+        return []
+    paths = [Path(item) for item in items]
+    # `credit.*` names both files of a C4.5 pair, which hold one set of cases.
+    pairs = [c45.beside(path, ".data") for path in paths if extension(path) == ".names"]
+    others = [path for path in paths if extension(path) != ".names"]
+    return [path for path in pairs if path not in others] + others
+
+
+def read_blocks(
+    data: Any, reading: ReadOptions, notes: list[str], fallback: Fallback = lambda _: "csv"
+) -> Iterator[Block]:
+    """At least one block, with the column names of the first source in all."""
+    _check_options(reading)
+    first: Block | None = None
+    rows = 0
+    for block in _any_blocks(data, reading, notes, fallback):
+        first = block if first is None else first
+        _check_fields(block)
+        yield block if block.source is first.source else _aligned(block, first)
+        rows += len(block)
+        progress.report(f"Reading: {counted(rows, 'row')}")
+    if first is None:
+        names = quoted_list(map(str, source_paths(data))) or "the data"
+        raise DataError(" ".join([f"There are no cases in {names}.", *notes[:1]]))
+
+
+def _check_options(reading: ReadOptions) -> None:
+    if reading.format is not None and reading.format not in FORMATS:
+        raise OptionError(
+            f"--format takes one of {', '.join(FORMATS)}, not {quoted(reading.format)}."
+            + suggestion(reading.format, FORMATS)
+        )
+    if reading.decimal not in (None, ".", ","):
+        raise OptionError(f'--decimal takes "." or ",", not {quoted(str(reading.decimal))}.')
+
+
+def _any_blocks(
+    data: Any, reading: ReadOptions, notes: list[str], fallback: Fallback
+) -> Iterator[Block]:
+    if frames.is_frame(data):
+        return frames.read_frame(data)
+    if isinstance(data, Iterator):
+        data = _listed_if_paths(data)
+    if paths := source_paths(data):
+        return chain.from_iterable(_path_blocks(path, reading, notes, fallback) for path in paths)
+    if isinstance(data, (Mapping, bytes)) or not isinstance(data, Iterable):
+        raise DataError(
+            "The data must be a path, a list of paths, a frame or an iterable of dicts, "
+            f"not of type {type(data).__name__}."
+        )
+    return objects.read_objects(enumerate(data), Source("the data", "objects", "record"))
+
+
+def _listed_if_paths(items: Iterator[object]) -> Iterable[object]:
+    for first in items:
+        return [first, *items] if isinstance(first, os.PathLike) else chain([first], items)
+    return []
+
+
+def _path_blocks(
+    path: Path, reading: ReadOptions, notes: list[str], fallback: Fallback
+) -> Iterator[Block]:
+    if path == STANDARD_INPUT or not os.path.isdir(path):
+        with opened(path) as stream:
+            chosen = reading.format or _format(stream) or fallback(stream)
+            reader = importlib.import_module(f"treegen.data.readers.{FORMATS[chosen]}")
+            yield from reader.read(stream, replace(reading, format=chosen), notes)
+        return
+    inside = [item for item in folders.contents(path) if not item.name.startswith("_")]
+    are_tables = all(extension(item) in EXTENSIONS and item.is_file() for item in inside)
+    if FORMATS[reading.format] != "folders" if reading.format else inside and are_tables:
+        for file in filter(os.path.isfile, inside):
+            yield from _path_blocks(file, reading, notes, fallback)
+    else:
+        yield from folders.read_folder(path, reading, notes)
+
+
+def _format(stream: Stream) -> str | None:
+    if c45.has_names(stream.path):
+        return "c45"
+    signed = (name for name, signature in SIGNATURES.items() if signature.match(stream.head))
+    named = EXTENSIONS.get(extension(stream.path))
+    return named or next(signed, None) or folders.mail_format(stream)
+
+
+def _check_fields(block: Block) -> None:
+    for name, column in block.columns.items():
+        if is_text(column.cells) and column.cells.get_total_buffer_size() > limits.FIELD_BYTES:
+            too_long = mask(pc.greater(pc.binary_length(column.cells), limits.FIELD_BYTES))
+            if too_long.any():
+                raise DataError(
+                    f"{block.place(too_long.nonzero()[0])}: {quoted(name)} holds a field past "
+                    f"the limit of {limits.FIELD_BYTES >> 20} MB."
+                )
+
+
+def _aligned(block: Block, first: Block) -> Block:
+    """The block under the first source's names. Only objects may lack some, or add others."""
+    found = match_names(first.named, block.named, block.source.name)
+    renamed = {theirs: ours for ours, theirs in found.items()}
+    lacked = [name for name in first.named if name not in found]
+    added = [name for name in block.named if name not in renamed]
+    if (lacked or added) and not (block.source.form == first.source.form == "objects" and found):
+        differences = [f"lacks {quoted_list(lacked)}"] * bool(lacked)
+        differences += [f"adds {quoted_list(added)}"] * bool(added)
+        raise DataError(
+            f"{block.source.name} must have the same columns as {first.source.name}, "
+            f"but it {' and '.join(differences)}."
+        )
+    return replace(block, columns={renamed.get(n, n): c for n, c in block.columns.items()})
