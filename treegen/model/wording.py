@@ -32,7 +32,7 @@ def seen_part(condition: Condition, feature: Feature) -> Condition:
     part = condition
     if isinstance(condition, Numbers):
         part = replace(condition, missing=False)
-    elif isinstance(condition, Categories):
+    elif isinstance(condition, Categories) and condition.others:
         part = Categories(condition.feature, frozenset(filter(condition.holds, feature.values)))
     return part or condition
 

@@ -1,0 +1,52 @@
+"""Python laid out as black would, with black itself run only where it may have work to do.
+
+black needs seven seconds for 10,000 lines. Rules are written in its style from the start.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from black import format_str
+from black.mode import Mode, TargetVersion
+from black.parsing import InvalidInput
+
+from treegen.emitter.code import columns
+from treegen.errors import EmitError
+
+WIDTH = 88
+_INDENT = "    "
+
+
+def format_around(source: str, rules: str) -> str:
+    """Formats a module, but for the text of its rule functions."""
+    before, found, after = source.partition(rules)
+    try:
+        parts = [_formatted(before, WIDTH), found, _formatted(after, WIDTH)]
+    except InvalidInput as error:
+        raise EmitError(f"The templates did not write valid Python. {error}") from error
+    return "\n\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
+
+
+def wrap(head: str, items: Sequence[str], tail: str, room: int) -> list[str]:
+    """A statement that may not fit its line. black keeps a list with a trailing comma open."""
+    joined = ", ".join(items)
+    exploded = [head, *(f"{_INDENT}{item}," for item in items), tail]
+    if len(items) < 2 or max(map(columns, exploded)) > room:
+        return _statement(head + joined + tail, room)
+    if head.endswith("(") and joined.isascii() and len(_INDENT + joined) <= room:
+        return [head, _INDENT + joined, tail]
+    return exploded
+
+
+def _statement(text: str, room: int) -> list[str]:
+    """black takes only whole statements, so a clause is completed and then cut out again."""
+    before = ["if a:", f"{_INDENT}pass"] if text.startswith("elif ") else []
+    after = [f"{_INDENT}pass"] if text.endswith(":") else []
+    lines = _formatted("\n".join([*before, text, *after]), room).split("\n")[:-1]
+    return lines[len(before) : len(lines) - len(after)]
+
+
+@lru_cache(maxsize=1024)
+def _formatted(source: str, width: int) -> str:
+    mode = Mode(target_versions={TargetVersion.PY38}, line_length=width)
+    return format_str(source, mode=mode)

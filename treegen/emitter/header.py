@@ -1,0 +1,49 @@
+"""What every emitted file says about itself."""
+
+import shlex
+import textwrap
+
+from treegen.emitter.ruleset import RuleSet
+from treegen.emitter.syntax import SPELLED_OUT, form_of
+from treegen.prose import counted, listed, quoted, visible
+
+MARK = "learned by treegen"
+WIDTH = 84
+
+
+def header_lines(rules: RuleSet, model_file: str | None) -> list[str]:
+    """Printable lines, to be escaped as comments. The first two hold no text of the user's."""
+    lines = [f"Decision rules {MARK}.", ""]
+    lines += ["To change them, rebuild this file: hand edits are overwritten.", ""]
+    for name, fact in _facts(rules).items():
+        lines += textwrap.wrap(
+            fact,
+            WIDTH,
+            initial_indent=f"{name}:".ljust(11),
+            subsequent_indent=" " * 11,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+    if model_file is not None and rules.model.recipe.sources:
+        lines.append(f"Rebuild:   treegen update {visible(shlex.quote(model_file))}")
+    lines += ["", "A missing or unseen value fails every comparison, so it takes the else branch."]
+    if any(form_of(test) in SPELLED_OUT for tests in rules.tests.values() for test in tests):
+        lines.append("A few tests take it instead, to keep a long chain flat, and say so.")
+    lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
+    return lines
+
+
+def _facts(rules: RuleSet) -> dict[str, str]:
+    model, recipe = rules.model, rules.model.recipe
+    labels = listed([quoted(label) for label in model.classes], 12)
+    data = [
+        listed(sorted(visible(source.name) for source in recipe.sources)),
+        counted(model.case_count, "case"),
+        recipe.fingerprint and f"sha256 {visible(recipe.fingerprint[:8])}",
+    ]
+    errors = counted(model.training_errors, "training case")
+    return {
+        "Predicts": f"{quoted(model.label)}, one of {labels}",
+        "Data": ", ".join(filter(None, data)),
+        "Rules": f"{len(rules.rules):,}, wrong on {errors}",
+    }

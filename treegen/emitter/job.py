@@ -1,0 +1,43 @@
+"""One model on its way into one target: all that a target's `emit` is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from treegen.emitter.code import Code
+from treegen.emitter.header import header_lines
+from treegen.emitter.inputs import reading_context
+from treegen.emitter.rendering import render
+from treegen.emitter.ruleset import RuleSet
+from treegen.emitter.syntax import Syntax
+from treegen.model.model import Model
+from treegen.model.recipe import EmitOptions
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Model
+    options: EmitOptions
+    model_file: str | None
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        return RuleSet(self.model)
+
+    @cached_property
+    def header(self) -> list[str]:
+        return header_lines(self.rules, self.model_file)
+
+    def code_context(self, syntax: Syntax) -> dict[str, Any]:
+        """What the templates of a language with functions get; see docs/templates.md."""
+        code = Code(self.rules, syntax, self.options.explain)
+        return {
+            "header": [syntax.comment(line) for line in self.header],
+            "labels": [syntax.string(label) for label in self.model.classes],
+            "functions": code.functions,
+            "explain": self.options.explain,
+            **reading_context(self.rules, syntax, code.locals),
+        }
+
+    def render(self, template: str, **context: object) -> str:
+        return render(template, context, self.options.templates)

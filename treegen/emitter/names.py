@@ -1,0 +1,38 @@
+"""Identifiers for users' names, legal in every target."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import chain, count
+
+LONGEST_SLUG = 48
+
+
+def slug(text: str, otherwise: str) -> str:
+    """ASCII letters, digits and single underscores, starting with a letter."""
+    unaccented = re.sub("[\u0300-\u036f']", "", unicodedata.normalize("NFKD", text))
+    joined = "_".join(re.findall("[A-Za-z0-9]+", unaccented))[:LONGEST_SLUG].rstrip("_")
+    return joined if joined[:1].isalpha() else f"{otherwise}_{joined}".rstrip("_")
+
+
+class Names:
+    """Hands out names that differ, ignoring case, from each other and from reserved words."""
+
+    def __init__(self, reserved: Iterable[str]) -> None:
+        self._reserved = {word.lower() for word in reserved}
+        self._taken: set[str] = set()
+
+    def claim(self, *wishes: str) -> str:
+        """The first wish that is free, or else the last with a number."""
+        for wish in chain(wishes, (f"{wishes[-1]}_{number}" for number in count(2))):
+            name = f"{wish}_" if wish.lower() in self._reserved else wish
+            if name.lower() not in self._taken:
+                break
+        self._taken.add(name.lower())
+        return name
+
+    def claim_all(self, texts: Iterable[str], otherwise: str) -> dict[str, str]:
+        """A lower-case name for each text, whatever their order. One that needs no change wins."""
+        wishes = {text: slug(text, otherwise).lower() for text in texts}
+        in_turn = sorted(wishes, key=lambda text: (text != wishes[text], text))
+        return {text: self.claim(wishes[text]) for text in in_turn}

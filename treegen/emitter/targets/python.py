@@ -1,0 +1,190 @@
+"""Python 3.8 and later."""
+
+import ast
+import inspect
+import keyword
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from treegen.emitter import blackened
+from treegen.emitter.job import Job
+from treegen.emitter.rules import Body, Chain, bodies_in
+from treegen.emitter.syntax import ESCAPES, Explaining, Syntax, form_of
+from treegen.prose import visible
+
+# Spelled out, since `dir(builtins)` depends on the interpreter.
+_BUILTINS = """
+    abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr classmethod
+    compile complex copyright credits delattr dict dir divmod enumerate eval exec exit filter
+    float format frozenset getattr globals hasattr hash help hex id input int isinstance
+    issubclass iter len license list locals map max memoryview min next object oct open ord pow
+    print property quit range repr reversed round set setattr slice sorted staticmethod str sum
+    super tuple type vars zip
+"""
+# The names that rule functions use, and one that would start a comment as a directive.
+_OURS = "decide find_rule isnan label rule noqa"
+
+
+def _string(text: str) -> str:
+    """In the quotes that black would choose."""
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    return quote + visible(text.translate(ESCAPES).replace(quote, "\\" + quote)) + quote
+
+
+def _comment(text: str) -> str:
+    """Tools obey `# noqa`, `# fmt: skip` and the like anywhere in a comment."""
+    return re.sub(r"#(?= *(noqa|\w+ *:))", r"\\x23", text, flags=re.IGNORECASE)
+
+
+def _docstring(line: str) -> str:
+    return line.replace("\\", "\\\\").replace('"""', r"\"\"\"")
+
+
+def _counts(pairs: Sequence[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f"{label}: {count}" for label, count in pairs) + "}"
+
+
+SYNTAX = Syntax(
+    tests={
+        "at most": "%(name)s <= %(operand)s",
+        "above": "%(name)s > %(operand)s",
+        "at most or missing": "%(name)s <= %(operand)s or isnan(%(name)s)",
+        "above or missing": "%(name)s > %(operand)s or isnan(%(name)s)",
+        "number present": "not isnan(%(name)s)",
+        "number missing": "isnan(%(name)s)",
+        "equals": "%(name)s == %(operand)s",
+        "one of": "%(name)s in {%(items)s}",
+        "not equals": "%(name)s != %(operand)s",
+        "none of": "%(name)s not in {%(items)s}",
+        "category present": '%(name)s != ""',
+        "category missing": '%(name)s == ""',
+        "has word": "%(operand)s in %(name)s",
+    },
+    statements={
+        "entry": "def decide(%(items)s) -> Label:",
+        "stage": "def %(function)s(%(items)s) -> Label | None:",
+        "helper": "def %(function)s(%(items)s) -> Label:",
+        "if": "if %(test)s:",
+        "elif": "elif %(test)s:",
+        "else": "else:",
+        "end": "",
+        "return": "return %(label)s",
+        "pass": "return None",
+        "call": "return %(function)s(%(items)s)",
+        "ask": "label = %(function)s(%(items)s)\nif label is not None:\n    return label",
+    },
+    types={"number": "float", "category": "str", "text": "set[str]"},
+    reserved=[*keyword.kwlist, *_BUILTINS.split(), *_OURS.split()],
+    string=_string,
+    comment=_comment,
+    wrap=blackened.wrap,
+    own_line_comment="# ",
+    end_of_line_comment="  # ",
+    parameter="%(name)s: %(type)s",
+    before_entry_parameters=("*",),
+    width=blackened.WIDTH,
+    explaining=Explaining(
+        tests={
+            "at most": "%(name)s <= %(operand)s",
+            "above": "%(name)s > %(operand)s",
+            "at most or missing": "not %(name)s > %(operand)s",
+            "above or missing": "not %(name)s <= %(operand)s",
+            "number present": "%(name)s.is_present()",
+            "number missing": "not %(name)s.is_present()",
+            "equals": "%(name)s.is_in(%(items)s)",
+            "one of": "%(name)s.is_in(%(items)s)",
+            "not equals": "not %(name)s.is_in(%(items)s)",
+            "none of": "not %(name)s.is_in(%(items)s)",
+            "category present": "%(name)s.is_present()",
+            "category missing": "not %(name)s.is_present()",
+            "has word": "%(operand)s in %(name)s",
+        },
+        statements={
+            "entry": "def find_rule(%(items)s) -> Rule:",
+            "stage": "def %(function)s(%(items)s) -> Rule | None:",
+            "helper": "def %(function)s(%(items)s) -> Rule:",
+            "return": "return Rule(%(items)s)",
+            "ask": "rule = %(function)s(%(items)s)\nif rule is not None:\n    return rule",
+        },
+        types={"number": "Number", "category": "Category", "text": "Text"},
+        counts=_counts,
+    ),
+)
+
+
+def emit(job: Job) -> str:
+    context = job.code_context(SYNTAX)
+    context["header"] = [_docstring(line) for line in job.header]
+    context["mail"], mail_imports = _mail_reader() if job.model.from_mail else ("", [])
+    context["imports"] = _import_lines([*_imports(job, context["needs"]), *mail_imports])
+    context["has_twin_branches"] = any(map(_has_twin_branches, job.rules.stages))
+    rules = job.render("python/rules.j2", **context).strip("\n")
+    return blackened.format_around(job.render("python/module.j2", rules=rules, **context), rules)
+
+
+def _has_twin_branches(stage: Body) -> bool:
+    """Whether ruff may ask for two neighbouring branches to be joined with `or`."""
+    for chain in bodies_in(stage):
+        if isinstance(chain, Chain) and len(chain.branches) > 2:
+            bodies = (body for _, body in chain.branches[:-1])
+            starts = [b.branches[0].condition if isinstance(b, Chain) else b.label for b in bodies]
+            if any(first == second for first, second in pairwise(starts)):
+                return True
+    return False
+
+
+# A module, and the name that is taken from it; none for a plain `import`.
+Import = tuple[str, str]
+
+
+def _imports(job: Job, needs: dict[str, bool]) -> list[Import]:
+    forms = {form_of(test) for tests in job.rules.tests.values() for test in tests}
+    asks_nan = any("isnan" in SYNTAX.tests[form] for form in forms)
+    explain = job.options.explain
+    wanted = {
+        ("collections.abc", "Mapping"): True,
+        ("math", "isnan"): needs["number"] if explain else asks_nan,
+        ("math", "nan"): needs["number"],
+        ("re", ""): any(needs[use] for use in ("text", "notations", "typed", "plain_spellings")),
+        ("sys", ""): job.model.from_mail,
+        ("email.message", "Message"): job.model.from_mail,
+        ("typing", "Any"): True,
+        ("typing", "Literal"): True,
+        ("typing", "NamedTuple"): explain,
+        ("typing", "TypedDict"): explain,
+        ("typing", "get_args"): explain,
+    }
+    return [name for name, is_wanted in wanted.items() if is_wanted]
+
+
+def _import_lines(imports: list[Import]) -> list[str]:
+    """In isort's order, which ruff checks: constants, classes, then functions."""
+    taken: dict[str, set[str]] = {}
+    for module, name in sorted(imports):
+        if name:
+            taken.setdefault(module, set()).add(name)
+    lines = [f"import {module}" for module, name in sorted(set(imports)) if not name]
+    for module, names in taken.items():
+        ordered = sorted(names, key=lambda n: (not n.isupper(), n[0].islower(), n.lower()))
+        lines.append(f"from {module} import {', '.join(ordered)}")
+    return lines
+
+
+def _mail_reader() -> tuple[str, list[Import]]:
+    """The very code that parsed the training mail, and its imports apart."""
+    from treegen.model import mail
+
+    source = inspect.getsource(mail)
+    imports: list[Import] = []
+    end = 0
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Import):
+            imports += [(alias.name, "") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imports += [(node.module or "", alias.name) for alias in node.names]
+        else:
+            continue
+        end = node.end_lineno or end
+    body = "\n".join(source.split("\n")[end:]).strip()
+    return body, [each for each in imports if each[0] != "__future__"]

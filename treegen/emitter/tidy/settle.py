@@ -1,0 +1,44 @@
+"""Drop the branches, and the members of sets, that an outer test has ruled out."""
+
+import math
+from collections.abc import Hashable
+
+from treegen.emitter.rules import Body, Branch, Chain
+from treegen.model.conditions import Categories, Condition, Numbers, within
+from treegen.model.descent import Descent, descend
+
+
+def drop_settled_tests(body: Body) -> Body:
+    """Takes chains as they are lowered, each of which divides one feature."""
+    return descend(_settled(body, {})) if isinstance(body, Chain) else body
+
+
+def _settled(chain: Chain, region: dict[Hashable, Condition]) -> Descent[Body]:
+    # The region is changed and put back, since a copy for each level is quadratic.
+    key = chain.branches[0].condition.key
+    known = region.get(key)
+    parts = [within(region, condition) for condition, _ in chain.branches]
+    kept = []
+    for (condition, body), part in zip(chain.branches, parts):
+        if not part:
+            continue
+        if isinstance(body, Chain):
+            region[key] = part
+            body = yield _settled(body, region)
+        kept.append(Branch(_simplest(condition, part, known) if known else condition, body))
+    if known:
+        region[key] = known
+    else:
+        region.pop(key, None)
+    return Chain(kept) if len(kept) > 1 else kept[0].body
+
+
+def _simplest(condition: Condition, part: Condition, known: Condition) -> Condition:
+    """The part of a condition that is still possible, less what is known already."""
+    if isinstance(part, Numbers) and isinstance(known, Numbers) and part.has_numbers:
+        above = part.above if part.above > known.above else -math.inf
+        at_most = part.at_most if part.at_most < known.at_most else math.inf
+        return Numbers(part.feature, above, at_most, part.missing)
+    if isinstance(condition, Categories) and condition.others and not condition.missing:
+        return condition
+    return part

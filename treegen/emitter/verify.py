@@ -1,0 +1,71 @@
+"""Run the Python that was just emitted, and compare it with the reference predictor."""
+
+from collections.abc import Callable, Sequence
+from types import ModuleType
+
+from treegen.emitter.probes import EDGES, probes
+from treegen.errors import EmitError
+from treegen.model.model import Model
+from treegen.model.schema import Record
+from treegen.model.tree import depths
+from treegen.prose import listed, quoted, visible
+
+# The sum of all nodes' depths, past which predicting every probe would take seconds.
+_LARGE = 40_000
+
+Classify = Callable[[Record], object]
+
+
+def verify_python(source: str, model: Model, examples: Sequence[Record]) -> None:
+    """Raises EmitError unless the source gives the model's label for every example and probe.
+
+    A large model gets one probe a leaf, and the predictor settles only those that do not
+    get the label of their leaf.
+    """
+    classify = _loaded(source)
+    for record in examples:
+        _compare(classify, model, record)
+    is_large = sum(sum(depths(tree)) for tree in model.trees) > _LARGE
+    for record, label in probes(model, 1 if is_large else EDGES):
+        if not is_large or _outcome(classify, record) != label:
+            _compare(classify, model, record)
+
+
+def _loaded(source: str) -> Classify:
+    module = ModuleType("rules")
+    try:
+        exec(compile(source, "<emitted Python>", "exec"), vars(module))  # noqa: S102
+        classify: Classify = module.classify
+    except Exception as error:
+        raise _failure(f"does not load: {_described(error)}") from error
+    return classify
+
+
+def _outcome(classify: Classify, record: Record) -> object:
+    try:
+        return classify(record)
+    except Exception as error:  # noqa: BLE001 - whatever it raises is a difference
+        return error
+
+
+def _compare(classify: Classify, model: Model, record: Record) -> None:
+    found, expected = _outcome(classify, record), model.predict(record)
+    if found != expected:
+        names = [feature.name for feature in model.tested_features if feature.name in record]
+        cells = listed([f"{quoted(name)}: {record[name]!r:.60}" for name in names], 20)
+        raise _failure(
+            f"gives {_described(found)} where the model gives {quoted(expected)}, for {{{cells}}}"
+        )
+
+
+def _described(outcome: object) -> str:
+    if isinstance(outcome, Exception):
+        return visible(f"{type(outcome).__name__} ({outcome})")
+    return quoted(str(outcome))
+
+
+def _failure(what: str) -> EmitError:
+    return EmitError(
+        f"The emitted Python {what}. Nothing was written. "
+        "Unless your own --templates cause this, it is a fault in treegen: please report it."
+    )
