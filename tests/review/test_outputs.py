@@ -215,7 +215,10 @@ def test_recorded_data_is_read_only_inside_the_project(project):
     Path("mail/spam/again").symlink_to("..")
     assert recorded_sources(tampered(sources=(project / "mail",)), MODEL) == (project / "mail",)
     Path("mail/spam/.1").symlink_to(project.parent / "secret.csv")
+    Path("pair.data").touch()
+    Path("pair.names").symlink_to("../secret.csv")
     for names, reason in [
+        (["pair.data"], "pair.names lies outside the project"),
         (["../secret.csv"], "outside the project"),
         (["mail"], "mail/spam/.1 lies outside the project"),
         (["."], "inside .git"),

@@ -1,6 +1,9 @@
-"""What changed in behaviour between two models, worked out from their trees alone."""
+"""What changed in behaviour between two models."""
+
+from typing import Any
 
 from treegen.model.model import Model
+from treegen.model.recipe import ReadOptions
 from treegen.review.difference import Change, Difference
 from treegen.review.merging import merged
 from treegen.review.overlay import Overlay
@@ -12,8 +15,22 @@ _CUT_SHORT = (
 )
 
 
-def diff(old: Model, new: Model) -> Difference:
-    """Each region of inputs whose label changes, largest first."""
+def diff(
+    old: Model, new: Model, data: Any = None, reading: ReadOptions | None = None
+) -> Difference:
+    """Each region of inputs whose label changes, largest first.
+
+    Given data, its records are counted too. It is read as the new model's was, by default.
+    """
+    difference = _from_trees(old, new)
+    if data is None:
+        return difference
+    from treegen.review.flips import with_flips  # loads numpy and pyarrow
+
+    return with_flips(difference, old, new, data, reading or new.recipe.reading)
+
+
+def _from_trees(old: Model, new: Model) -> Difference:
     overlay = Overlay(old, new)
     changes = [
         Change(*labels, share, overlay.space, box)

@@ -44,10 +44,17 @@ class Project:
         for path in waiting:
             if reason := self.objection(path) or (None if os.path.exists(path) else "is absent"):
                 return f"{shown(path)} {reason}"
-            if path.is_dir() and real(path) not in seen:
-                seen.add(real(path))
-                waiting += sorted(path.glob("*"))
+            if (key := (real(path.parent), path.name)) not in seen:
+                seen.add(key)
+                waiting += sorted(path.glob("*")) if path.is_dir() else _companions(path)
         return None if sources else "the model records no training files"
+
+
+def _companions(path: Path) -> list[Path]:
+    """The other file of a C4.5 pair, which is read without being named."""
+    from treegen.data.readers.c45 import beside  # loads pyarrow
+
+    return [other for end in (".names", ".data") if os.path.lexists(other := beside(path, end))]
 
 
 def recorded_sources(model: Model, model_path: Path) -> tuple[Path, ...]:
