@@ -49,7 +49,8 @@ class Code:
         self._tests, self._types = syntax.tests, syntax.types
         self._statements = dict(syntax.statements)
         if self._explaining:
-            self._tests, self._types = self._explaining.tests, self._explaining.types
+            self._tests = self._explaining.tests
+            self._types = dict.fromkeys(syntax.types, "Watched")
             self._statements.update(self._explaining.statements)
         self._string = cache(syntax.string)
         names = Names(syntax.reserved)
@@ -114,7 +115,7 @@ class Code:
         cases, weights = self._rules.quoted(rule)
         evidence = [str(self._rules.numbers[rule]), self._string(label)]
         for counts in [cases] if cases == weights else [cases, weights]:
-            pairs = [(self._string(name), decimal(counts[name])) for name in sorted(counts)]
+            pairs = [(self._string(name), _number(counts[name])) for name in sorted(counts)]
             evidence.append(self._explaining.counts(pairs))
         return evidence
 
@@ -123,7 +124,7 @@ class Code:
         form = form_of(test)
         note, items = _NOTES.get(form, ""), []
         if isinstance(test, Numbers):
-            operand = decimal(threshold_of(test))
+            operand = _number(threshold_of(test))
         elif isinstance(test, Categories):
             items = [self._string(value) for value in sorted(test.values)]
             operand = items[0] if items else ""
@@ -175,6 +176,11 @@ class Code:
 
     def _comment(self, depth: int, note: str) -> Line:
         return depth, self._syntax.own_line_comment + note
+
+
+def _number(number: float) -> str:
+    """A literal that every language reads as this very double. black writes no `e+`."""
+    return decimal(number).replace("e+", "e")
 
 
 def columns(text: str) -> int:

@@ -9,9 +9,12 @@ from treegen.model.conditions import Region, within
 from treegen.model.model import Model, class_shares
 from treegen.model.wording import describe
 
+# Stands for all that a cascade asked before the rule's own stage.
+PASSED_ON = "no rule for an earlier class applies"
+
 
 class Explanation(NamedTuple):
-    """One rule. In a cascade, the conditions are those of the rule's own stage.
+    """One rule.
 
     rule        its number, from 1
     conditions  one for each feature or word, in the order that they are first tested
@@ -34,13 +37,13 @@ def explanations(model: Model) -> list[Explanation]:
         Explanation(
             rules.numbers[rule],
             rule.label,
-            tuple(map(describe, region.values())),
+            (*([PASSED_ON] if index else []), *map(describe, region.values())),
             (tally := rules.quoted(rule)).size,
             tally.errors(rule.label),
             class_shares(tally, model.classes),
             rule.leaves,
         )
-        for stage in rules.stages
+        for index, stage in enumerate(rules.stages)
         for rule, region in rule_regions(stage)
         if rule.label is not None
     ]

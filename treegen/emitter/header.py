@@ -4,7 +4,7 @@ import shlex
 import textwrap
 
 from treegen.emitter.ruleset import RuleSet
-from treegen.emitter.syntax import SPELLED_OUT, form_of
+from treegen.emitter.syntax import SPELLED_OUT
 from treegen.prose import counted, listed, quoted, visible
 
 MARK = "learned by treegen"
@@ -27,7 +27,7 @@ def header_lines(rules: RuleSet, model_file: str | None) -> list[str]:
     if model_file is not None and rules.model.recipe.sources:
         lines.append(f"Rebuild:   treegen update {visible(shlex.quote(model_file))}")
     lines += ["", "A missing or unseen value fails every comparison, so it takes the else branch."]
-    if any(form_of(test) in SPELLED_OUT for tests in rules.tests.values() for test in tests):
+    if rules.forms.intersection(SPELLED_OUT):
         lines.append("A few tests take it instead, to keep a long chain flat, and say so.")
     lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
     return lines

@@ -78,9 +78,15 @@ def _input(feature: Feature, tests: Sequence[Condition], syntax: Syntax, name: s
         headers=list(map(literal, feature.headers)),
         missing=[literal(marker) for marker in _markers(feature, tests, named)],
         variants=relevant(feature.variants),
-        typed=relevant(feature.typed_values) if named else [],
+        typed=relevant(_typed_values(feature, named)) if named else [],
         notations=[_notation(notation) for notation in feature.notations],
     )
+
+
+def _typed_values(feature: Feature, named: set[str]) -> dict[str, str]:
+    """Languages disagree on when to print an exponent, so such a value is always listed."""
+    exponents = (v for v in named if ("e+" in v or "e-" in v) and plain_spelling(v) == v)
+    return {value: value for value in exponents} | dict(feature.typed_values)
 
 
 def _markers(feature: Feature, tests: Sequence[Condition], named: set[str]) -> list[str]:

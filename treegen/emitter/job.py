@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from treegen.emitter.code import Code
+from treegen.emitter.explanations import PASSED_ON
 from treegen.emitter.header import header_lines
 from treegen.emitter.inputs import reading_context
 from treegen.emitter.rendering import render
@@ -36,6 +37,7 @@ class Job:
             "labels": [syntax.string(label) for label in self.model.classes],
             "functions": code.functions,
             "explain": self.options.explain,
+            "passed_on": syntax.string(PASSED_ON) if len(self.rules.stages) > 1 else None,
             **reading_context(self.rules, syntax, code.locals),
         }
 

@@ -33,6 +33,6 @@ class Names:
 
     def claim_all(self, texts: Iterable[str], otherwise: str) -> dict[str, str]:
         """A lower-case name for each text, whatever their order. One that needs no change wins."""
-        wishes = {text: slug(text, otherwise).lower() for text in texts}
+        wishes = {text: slug(text.casefold(), otherwise).lower() for text in texts}
         in_turn = sorted(wishes, key=lambda text: (text != wishes[text], text))
         return {text: self.claim(wishes[text]) for text in in_turn}

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from treegen.emitter.rules import Body, Chain, Rule, bodies_in, lower, rules_in
+from treegen.emitter.syntax import Form, form_of
 from treegen.emitter.tidy import tidy
 from treegen.model.conditions import Condition
 from treegen.model.model import Model
@@ -37,6 +38,10 @@ class RuleSet:
     def numbers(self) -> dict[Rule, int]:
         """Rules are numbered from 1, alike in every target."""
         return {rule: number for number, rule in enumerate(self.rules, 1)}
+
+    @cached_property
+    def forms(self) -> set[Form]:
+        return {form_of(test) for tests in self.tests.values() for test in tests}
 
     def quoted(self, rule: Rule) -> Tally:
         """The evidence that is written beside a rule."""

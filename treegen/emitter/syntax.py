@@ -71,14 +71,13 @@ class Syntax:
 
 @dataclass(frozen=True)
 class Explaining:
-    """What differs under `--explain`, where values note each test and a rule is an object.
+    """What differs under `--explain`, where values are `Watched` and a rule is an object.
 
     counts  a mapping from labels to numbers as a literal, given pairs of literals
     """
 
     tests: Mapping[Form, str]
     statements: Mapping[str, str]
-    types: Mapping[Kind, str]
     counts: Callable[[Sequence[tuple[str, str]]], str]
 
 

@@ -13,6 +13,7 @@ _RESERVED = """
     interface let new null package private protected public return static super switch this throw
     true try typeof undefined var void while with yield decide find_rule answer rule
 """
+_ASK = "answer = %(function)s(%(items)s);\nif (answer !== null) return answer;"
 _ESCAPES = ESCAPES | {ord('"'): r"\""}
 
 
@@ -67,7 +68,7 @@ SYNTAX = Syntax(
         "pass": "return null;",
         "call": "return %(function)s(%(items)s);",
         "before asks": "let answer;",
-        "ask": "answer = %(function)s(%(items)s);\nif (answer !== null) return answer;",
+        "ask": _ASK,
     },
     types={"number": "number", "category": "string", "text": "Set<string>"},
     reserved=_RESERVED.split(),
@@ -83,21 +84,21 @@ SYNTAX = Syntax(
             "above": "%(name)s.above(%(operand)s)",
             "at most or missing": "!%(name)s.above(%(operand)s)",
             "above or missing": "!%(name)s.atMost(%(operand)s)",
-            "number present": "%(name)s.isPresent()",
-            "number missing": "!%(name)s.isPresent()",
+            "number present": "%(name)s.hasNumber()",
+            "number missing": "!%(name)s.hasNumber()",
             "equals": "%(name)s.isIn([%(items)s])",
             "one of": "%(name)s.isIn([%(items)s])",
             "not equals": "!%(name)s.isIn([%(items)s])",
             "none of": "!%(name)s.isIn([%(items)s])",
-            "category present": "%(name)s.isPresent()",
-            "category missing": "!%(name)s.isPresent()",
+            "category present": "%(name)s.hasCategory()",
+            "category missing": "!%(name)s.hasCategory()",
             "has word": "%(name)s.has(%(operand)s)",
         },
         statements={
             "entry": "function find_rule(%(items)s) {",
             "return": "return rule(%(items)s);",
+            "ask": f"{_ASK}\npassOn([%(items)s]);",
         },
-        types={"number": "WatchedNumber", "category": "WatchedCategory", "text": "WatchedText"},
         counts=_counts,
     ),
 )
@@ -105,13 +106,17 @@ SYNTAX = Syntax(
 
 def emit(job: Job) -> str:
     context = job.code_context(SYNTAX)
-    inputs = [_native(each) for each in context["inputs"]]
-    context["inputs"] = inputs
+    context["inputs"] = [_native(each) for each in context["inputs"]]
     return job.render("javascript/module.j2", **context)
 
 
 def _native(feature: Input) -> Input:
-    notations = [
-        each._replace(replacement=each.replacement.replace("\\", "$")) for each in feature.notations
-    ]
-    return feature._replace(notations=notations)
+    """JavaScript writes `$1` for a group, and has its own idea of when to print an exponent."""
+    return feature._replace(
+        notations=[
+            n._replace(replacement=n.replacement.replace("\\", "$")) for n in feature.notations
+        ],
+        typed=[
+            (re.sub('"(.*e[+-].*)"', r"String(\1)", key), value) for key, value in feature.typed
+        ],
+    )

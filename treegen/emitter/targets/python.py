@@ -10,7 +10,7 @@ from itertools import pairwise
 from treegen.emitter import blackened
 from treegen.emitter.job import Job
 from treegen.emitter.rules import Body, Chain, bodies_in
-from treegen.emitter.syntax import ESCAPES, Explaining, Syntax, form_of
+from treegen.emitter.syntax import ESCAPES, Explaining, Syntax
 from treegen.prose import visible
 
 # Spelled out, since `dir(builtins)` depends on the interpreter.
@@ -23,7 +23,7 @@ _BUILTINS = """
     super tuple type vars zip
 """
 # The names that rule functions use, and one that would start a comment as a directive.
-_OURS = "decide find_rule isnan label rule noqa"
+_OURS = "decide find_rule isnan label pass_on rule noqa"
 
 
 def _string(text: str) -> str:
@@ -90,14 +90,14 @@ SYNTAX = Syntax(
             "above": "%(name)s > %(operand)s",
             "at most or missing": "not %(name)s > %(operand)s",
             "above or missing": "not %(name)s <= %(operand)s",
-            "number present": "%(name)s.is_present()",
-            "number missing": "not %(name)s.is_present()",
+            "number present": "%(name)s.has_number()",
+            "number missing": "not %(name)s.has_number()",
             "equals": "%(name)s.is_in(%(items)s)",
             "one of": "%(name)s.is_in(%(items)s)",
             "not equals": "not %(name)s.is_in(%(items)s)",
             "none of": "not %(name)s.is_in(%(items)s)",
-            "category present": "%(name)s.is_present()",
-            "category missing": "not %(name)s.is_present()",
+            "category present": "%(name)s.has_category()",
+            "category missing": "not %(name)s.has_category()",
             "has word": "%(operand)s in %(name)s",
         },
         statements={
@@ -105,9 +105,9 @@ SYNTAX = Syntax(
             "stage": "def %(function)s(%(items)s) -> Rule | None:",
             "helper": "def %(function)s(%(items)s) -> Rule:",
             "return": "return Rule(%(items)s)",
-            "ask": "rule = %(function)s(%(items)s)\nif rule is not None:\n    return rule",
+            "ask": "rule = %(function)s(%(items)s)\nif rule is not None:\n    return rule\n"
+            "pass_on(%(items)s)",
         },
-        types={"number": "Number", "category": "Category", "text": "Text"},
         counts=_counts,
     ),
 )
@@ -139,8 +139,7 @@ Import = tuple[str, str]
 
 
 def _imports(job: Job, needs: dict[str, bool]) -> list[Import]:
-    forms = {form_of(test) for tests in job.rules.tests.values() for test in tests}
-    asks_nan = any("isnan" in SYNTAX.tests[form] for form in forms)
+    asks_nan = any("isnan" in SYNTAX.tests[form] for form in job.rules.forms)
     explain = job.options.explain
     wanted = {
         ("collections.abc", "Mapping"): True,

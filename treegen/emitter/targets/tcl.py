@@ -8,6 +8,7 @@ from treegen.emitter.job import Job
 from treegen.emitter.names import slug
 from treegen.emitter.syntax import ESCAPES, Explaining, Syntax, ascii_only, filled, utf16_escape
 
+_ASK = 'set answer [%(function)s %(items)s]\nif {$answer ne ""} {\n    return $answer\n}'
 _ESCAPES = ESCAPES | {ord(special): f"\\{special}" for special in '"$[]{}'}
 
 
@@ -46,7 +47,7 @@ def _statements(namespace: str) -> dict[str, str]:
         "return": "return %(label)s",
         "pass": 'return ""',
         "call": "return [%(function)s %(items)s]",
-        "ask": 'set answer [%(function)s %(items)s]\nif {$answer ne ""} {\n    return $answer\n}',
+        "ask": _ASK,
     }
 
 
@@ -92,8 +93,7 @@ SYNTAX = Syntax(
             "category missing": "![has_category $%(name)s]",
             "has word": "[has_word $%(name)s %(operand)s]",
         },
-        statements={"return": "return [rule %(items)s]"},
-        types={"number": "list", "category": "list", "text": "list"},
+        statements={"return": "return [rule %(items)s]", "ask": f"{_ASK}\npass_on"},
         counts=_counts,
     ),
 )
