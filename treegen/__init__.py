@@ -1,7 +1,29 @@
 """A compiler from labelled examples to reviewable if/elif rules."""
 
-from treegen.api import emit, learn
-from treegen.errors import TreegenError
+from treegen.api import diff, emit, evaluate, learn, load, save, update
+from treegen.errors import (
+    DataError,
+    EmitError,
+    ModelError,
+    OptionError,
+    OutputError,
+    TreegenError,
+)
 from treegen.model.model import Model
 
-__all__ = ["Model", "TreegenError", "emit", "learn"]
+__all__ = [
+    "DataError",
+    "EmitError",
+    "Model",
+    "ModelError",
+    "OptionError",
+    "OutputError",
+    "TreegenError",
+    "diff",
+    "emit",
+    "evaluate",
+    "learn",
+    "load",
+    "save",
+    "update",
+]

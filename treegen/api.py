@@ -1,25 +1,200 @@
-"""The public functions, which join the stages."""
+"""The public functions, which join the stages.
 
-from typing import Any
+Each imports its stages when it is called, so that a command loads only what it uses.
+Notes on the data and the model are warnings of the `treegen` logger.
+"""
 
+from __future__ import annotations
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from treegen.errors import OptionError
 from treegen.model.model import Model
-from treegen.model.recipe import CaseOptions, EmitOptions, LearnOptions, ReadOptions, Recipe
+from treegen.model.recipe import EmitOptions, ReadOptions, Recipe
+from treegen.options import Options, recipe_with
+from treegen.prose import counted, listed, quoted
+from treegen.threads import thread_limit
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from treegen.data.dataset import Dataset
+    from treegen.data.records import Batch
+    from treegen.learner.evaluation import Evaluation
+    from treegen.learner.learn import Lesson
+    from treegen.review.difference import Difference
+
+# A path, a list of paths, a pandas or polars frame, an Arrow table, or an iterable of dicts.
+Data = Any
+FilePath = str | os.PathLike[str]
+
+logger = logging.getLogger("treegen")
 
 
-def learn(data: Any, label: str | None = None, algorithm: str = "compact", **options: Any) -> Model:
-    from treegen.data.loading import load_dataset
-    from treegen.learner.learn import learn
-
-    options |= {"label": label, "algorithm": algorithm}
-    reading, cases, learning = (
-        kind(**{name: value for name, value in options.items() if name in kind.__annotations__})
-        for kind in (ReadOptions, CaseOptions, LearnOptions)
-    )
-    recipe = Recipe(reading=reading, cases=cases, learning=learning)
-    return learn(load_dataset(data, reading, cases), recipe).model
+def learn(
+    data: Data, label: str | None = None, algorithm: str = "compact", **options: Unpack[Options]
+) -> Model:
+    """Learn a model that predicts `label`, which by default is the last column."""
+    recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
+    with thread_limit(options.get("threads")):
+        return take_lesson(data, recipe)[0].model
 
 
-def emit(model: Model, target: str = "python", **options: Any) -> str:
+def update(
+    model: Model, data: Data = None, *, fresh: bool = False, **options: Unpack[Options]
+) -> Model:
+    """Retrain with the model's recipe, changing only what the data clearly calls for.
+
+    Without `data`, the recorded files are read again, wherever they are. `fresh` learns
+    from nothing. Options replace the recorded ones.
+    """
+    data = model.recipe.sources if data is None else data
+    if isinstance(data, tuple) and not data:
+        raise OptionError("This model was not learned from files, so update needs the data.")
+    with thread_limit(options.get("threads")):
+        return retrain(model, data, recipe_with(model.recipe, options), fresh)[0]
+
+
+def evaluate(
+    data: Data,
+    label: str | None = None,
+    algorithm: str = "compact",
+    *,
+    model: Model | None = None,
+    folds: int = 10,
+    sizes: bool = False,
+    **options: Unpack[Options],
+) -> Evaluation:
+    """Cross-validate these options on the data or, given a `model`, score that on it."""
+    from treegen.learner.validation import cross_validate, score
+
+    recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
+    with thread_limit(options.get("threads")):
+        if model is None:
+            return cross_validate(_dataset(data, recipe), recipe, folds, sizes)
+        if sizes or recipe.learning != Recipe().learning:
+            raise OptionError("A given model is scored as it is: leave out the learning options.")
+        return score(model, _batches(model, data, recipe.reading, label or model.label))
+
+
+def emit(
+    model: Model,
+    target: str = "python",
+    *,
+    name: str | None = None,
+    explain: bool = False,
+    dialect: str | None = None,
+    table: str | None = None,
+    templates: FilePath | None = None,
+) -> str:
+    """The model as source text."""
     from treegen.emitter.source import emit_source
 
-    return emit_source(model, target, EmitOptions(**options))
+    folder = None if templates is None else Path(templates)
+    return emit_source(model, target, EmitOptions(name, dialect, table, explain, folder))
+
+
+def save(model: Model, path: FilePath) -> None:
+    """Write the model as JSON, whole or not at all."""
+    from treegen.files import write_files
+    from treegen.model.storage import to_json
+
+    write_files({Path(path): to_json(model, Path(path).parent)})
+
+
+def load(path: FilePath) -> Model:
+    """Open a saved model. This runs no code and reads no other file."""
+    from treegen.model import storage
+
+    return storage.load(Path(path))
+
+
+def diff(old: Model, new: Model, data: Data = None, **options: Unpack[Options]) -> Difference:
+    """Each region of inputs whose label changes and, with `data`, the records that flip."""
+    from treegen.review.diff import diff as regions
+
+    if data is None:
+        return regions(old, new)
+    from treegen.review.flips import with_flips
+
+    reading = recipe_with(Recipe(), options).reading
+    difference = with_flips(regions(old, new), old, new, data, reading)
+    _note(difference.notes)
+    return difference
+
+
+def take_lesson(data: Data, recipe: Recipe) -> tuple[Lesson, Dataset]:
+    from treegen.learner.advice import notes_after
+    from treegen.learner.learn import learn as learn_cases
+
+    cases, recipe = _cases(data, recipe)
+    lesson = learn_cases(cases, recipe)
+    _note(notes_after(lesson.model))
+    return lesson, cases
+
+
+def retrain(model: Model, data: Data, recipe: Recipe, fresh: bool) -> tuple[Model, Dataset]:
+    from treegen.learner.advice import notes_after
+    from treegen.learner.learn import learn as learn_cases
+    from treegen.learner.revise import revise
+
+    cases, recipe = _cases(data, recipe)
+    new = learn_cases(cases, recipe).model if fresh else revise(model, cases, recipe)
+    _note(notes_after(new))
+    return new, cases
+
+
+def write_predictions(
+    model: Model, data: Data, reading: ReadOptions, explain: bool, stream: BinaryIO
+) -> None:
+    """Each record with its label, as CSV, a batch at a time."""
+    from treegen.data.writing import CsvWriter
+    from treegen.review.answers import Answers
+
+    writer, answers = CsvWriter(stream), Answers(model, explain)
+    for batch in _batches(model, data, reading):
+        writer.write(batch, answers.columns_for(batch))
+
+
+def _dataset(data: Data, recipe: Recipe) -> Dataset:
+    from treegen.data.loading import load_dataset
+    from treegen.learner.settings import settings_of
+
+    settings_of(recipe.learning)  # a bad option is reported before a large file is read
+    dataset = load_dataset(data, recipe.reading, recipe.cases)
+    _note(dataset.notes)
+    return dataset
+
+
+def _cases(data: Data, recipe: Recipe) -> tuple[Dataset, Recipe]:
+    from treegen.learner.advice import notes_before
+    from treegen.learner.learn import prepared
+
+    cases, recipe = prepared(_dataset(data, recipe), recipe)
+    _note(notes_before(cases))
+    return cases, recipe
+
+
+def _batches(
+    model: Model, data: Data, reading: ReadOptions, label: str | None = None
+) -> Iterator[Batch]:
+    from treegen.data.records import read_records
+
+    unseen: Counter[str] = Counter()
+    for batch in read_records(data, model.tested_features, reading, label, model.classes):
+        _note(batch.notes)
+        unseen.update(batch.unseen)
+        yield batch
+    if unseen:
+        counts = listed([f"{count:,} in {quoted(name)}" for name, count in unseen.items()])
+        _note([f"{counted(unseen.total(), 'unseen value')} took an else branch: {counts}."])
+
+
+def _note(notes: Iterable[str]) -> None:
+    for note in notes:
+        logger.warning(note)

@@ -1,13 +1,24 @@
 """Long work says how far it is; the command line decides whether to show that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 # Takes what is being done, and the share of it that is done where that is known.
 Listener = Callable[[str, float | None], None]
-listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def report(stage: str, share: float | None = None) -> None:
-    if (listen := listener.get()) is not None:
+    if (listen := _listener.get()) is not None:
         listen(stage, share)
+
+
+@contextmanager
+def heard_by(listen: Listener | None) -> Iterator[None]:
+    """Reports go to this listener or, where the outer work reports for itself, to none."""
+    token = _listener.set(listen)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

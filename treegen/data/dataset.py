@@ -33,6 +33,10 @@ class NumberColumn:
     def take(self, rows: Rows) -> "NumberColumn":
         return replace(self, codes=self.codes[rows])
 
+    def trimmed(self) -> "NumberColumn":
+        used, codes = _renumbered(self.codes)
+        return replace(self, codes=codes, levels=self.levels[used])
+
 
 @dataclass(frozen=True, eq=False)
 class CategoryColumn:
@@ -47,6 +51,11 @@ class CategoryColumn:
 
     def take(self, rows: Rows) -> "CategoryColumn":
         return replace(self, codes=self.codes[rows])
+
+    def trimmed(self) -> "CategoryColumn":
+        used, codes = _renumbered(self.codes)
+        values = tuple(self.feature.values[index] for index in used)
+        return CategoryColumn(replace(self.feature, values=values), codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +79,17 @@ class TextColumn:
         starts = np.concatenate(([0], np.cumsum(lengths)))
         places = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
         return replace(self, starts=starts, words=self.words[places])
+
+    def trimmed(self) -> "TextColumn":
+        used, words = _renumbered(self.words + 1)
+        return replace(self, words=words - 1, vocabulary=tuple(self.vocabulary[i] for i in used))
+
+
+def _renumbered(codes: Codes) -> tuple[Rows, Codes]:
+    """The positions of the values that occur, and codes for those alone."""
+    occurs = np.bincount(codes, minlength=1) > 0
+    occurs[0] = False
+    return np.flatnonzero(occurs) - 1, np.cumsum(occurs, dtype=np.int32)[codes]
 
 
 Column = NumberColumn | CategoryColumn | TextColumn
@@ -108,3 +128,11 @@ class Dataset:
             weights=self.weights[rows],
             columns=tuple(column.take(rows) for column in self.columns),
         )
+
+    def trimmed(self) -> "Dataset":
+        """The same cases, without the values and words that none of them has."""
+        return replace(self, columns=tuple(column.trimmed() for column in self.columns))
+
+    @property
+    def column_named(self) -> dict[str, Column]:
+        return {column.feature.name: column for column in self.columns}

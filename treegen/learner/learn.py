@@ -52,13 +52,16 @@ class Lesson:
         return int(leaves), int(errors)
 
 
-def prepared(dataset: Dataset, options: LearnOptions) -> tuple[Dataset, str]:
-    """The cases in canonical order and with class weights applied, and their fingerprint."""
+def prepared(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
+    """The cases in canonical order with class weights applied, and the recipe that names them."""
     canon = Canon(dataset)
     # The classic algorithms break ties by the file's order of columns.
-    columns = tuple(canon.columns) if options.algorithm == "compact" else dataset.columns
+    columns = tuple(canon.columns) if recipe.learning.algorithm == "compact" else dataset.columns
     cases = replace(dataset, columns=columns).take(canon.rows)
-    return replace(cases, weights=class_weighted(cases, options.class_weight)), canon.fingerprint()
+    return (
+        replace(cases, weights=class_weighted(cases, recipe.learning.class_weight)),
+        replace(recipe, sources=tuple(sorted(dataset.sources)), fingerprint=canon.fingerprint()),
+    )
 
 
 def model_of(cases: Dataset, trees: Sequence[Tree], recipe: Recipe) -> Model:
@@ -68,10 +71,9 @@ def model_of(cases: Dataset, trees: Sequence[Tree], recipe: Recipe) -> Model:
     return Model(cases.label, cases.classes, tuple(features), tuple(trees), recipe, cases.from_mail)
 
 
-def learn(dataset: Dataset, recipe: Recipe) -> Lesson:
+def learn(cases: Dataset, recipe: Recipe) -> Lesson:
+    """Learn from prepared cases."""
     settings = settings_of(recipe.learning)
-    cases, fingerprint = prepared(dataset, recipe.learning)
-    recipe = replace(recipe, sources=tuple(sorted(dataset.sources)), fingerprint=fingerprint)
     if recipe.learning.cascade:
         stages = tuple(_cascade(cases, settings))
     else:

@@ -479,7 +479,7 @@ class Scanner:
         for missing_side in range(2 if missing else 1):
             least, most = side, weight - side
             if missing and self.missing == LARGEST_BRANCH:
-                half = (weight - missing) / 2 - TIE
+                half = (weight - missing) / 2 + TIE
                 if missing_side:
                     most = min(most, half)
                 else:
@@ -493,7 +493,7 @@ class Scanner:
             if self.offer(feature, CUT, bits, self.cut_left):
                 self.tests[feature, LOW] = self.entries[base + self.cut_index] >> 32
                 self.tests[feature, HIGH] = self.entries[base + self.cut_index + 1] >> 32
-                is_high_larger: bint = 2 * self.cut_left < weight - TIE
+                is_high_larger: bint = 2 * self.cut_left <= weight + TIE
                 self.tests[feature, ELSE] = missing_side if missing else is_high_larger
 
     @cython.cfunc
@@ -578,7 +578,7 @@ class Scanner:
         first: int32 = self.run_codes[0] == 0
         largest = first
         for run in range(first, self.run_count):
-            if self.run_weights[run] > self.run_weights[largest] + TIE:
+            if self.run_weights[run] >= self.run_weights[largest] - TIE:
                 largest = run
         self.scale.clear()
         if first:

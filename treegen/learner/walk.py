@@ -524,7 +524,10 @@ class Pruner:
     @cython.cfunc
     @cython.nogil
     def choose_else(self, top: int32) -> cython.void:
-        """The branch that is right on most of the cases that lack the value, or the largest."""
+        """The branch that is right on most of the cases that lack the value.
+
+        On a tie it is the largest, and of those the last.
+        """
         node = self.stack[top, NODE]
         if self.router.nodes[node, KIND] == WORD:
             return
@@ -537,7 +540,7 @@ class Pruner:
                 leaf = self.router.leaf(child, self.rows[place])
                 if self.router.nodes[leaf, LABEL] == self.labels[self.rows[place]]:
                     right += self.weights[place]
-            is_larger: bint = self.sums[child, WEIGHT] > self.sums[best, WEIGHT] + TIE
+            is_larger: bint = self.sums[child, WEIGHT] >= self.sums[best, WEIGHT] - TIE
             if right > most_right + TIE or (right >= most_right - TIE and is_larger):
                 best, most_right = child, right
         self.router.nodes[node, ELSE] = best - first

@@ -1,10 +1,12 @@
 """The model, and the reference predictor that every emitted target must agree with."""
 
+import html
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from treegen.model.outline import outline
 from treegen.model.recipe import Recipe
 from treegen.model.schema import Feature, Record
 from treegen.model.tree import Node, Tally, Tree
@@ -70,6 +72,13 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {self.label!r}: {self.leaf_count} leaves, {self.case_count} cases>"
+
+    def __str__(self) -> str:
+        return outline(self.trees)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return f"<pre>{html.escape(str(self))}</pre>"
 
 
 def class_shares(tally: Tally, classes: tuple[str, ...]) -> dict[str, float]:

@@ -1,0 +1,3 @@
+from treegen.cli.main import run
+
+run()

@@ -1,0 +1,70 @@
+"""The `treegen` command, and its exit statuses."""
+
+import gc
+import sys
+from typing import Any
+
+import click
+
+from treegen.cli import building, reviewing, using
+from treegen.cli.terminal import notes_and_progress
+from treegen.errors import TreegenError
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with notes_and_progress():
+                return super().invoke(ctx)
+        except TreegenError as error:
+            click.echo(f"error: {error}", err=True)
+            ctx.exit(_BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        building.build,
+        building.emit,
+        using.show,
+        using.predict,
+        using.evaluate,
+        reviewing.update,
+        reviewing.diff,
+        reviewing.check,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="treegen")
+def main() -> None:
+    """Compile labelled examples into if/elif rules that a person can review.
+
+    \b
+    Example:
+      treegen build golf.csv -o rules.py
+    """
+
+
+class _NoPandas:
+    """pyarrow imports pandas if it can, which takes longer than most builds."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the treegen command has no use for pandas")
+
+
+def run() -> None:
+    """The entry point of a process that does nothing else."""
+    sys.meta_path.insert(0, _NoPandas())
+    # Trees hold no cycles, and collecting among their many nodes only costs time.
+    gc.set_threshold(1_000_000)
+    main(prog_name="treegen")

@@ -1,0 +1,147 @@
+"""The text of summaries and evaluations."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from treegen.model.model import Model
+from treegen.prose import counted, listed, quoted, visible
+
+if TYPE_CHECKING:
+    from treegen.learner.evaluation import Evaluation, SizeScore
+    from treegen.learner.summary import Summary
+
+_MOST_COLUMNS = 60
+_MOST_CLASSES_ACROSS = 30
+_CHART_WIDTH = 30
+_HEADINGS = {"number": "Numbers", "category": "Categories", "text": "Texts"}
+
+
+def summary_text(summary: Summary, is_last_column: bool, written: Sequence[Path]) -> str:
+    classes = [f"{quoted(name)} {count:,}" for name, count in summary.classes.items()]
+    label = quoted(summary.label) + (" (the last column; see --label)" if is_last_column else "")
+    rows = [("Label", label), ("Cases", f"{summary.cases:,}: {listed(classes)}")]
+    for kind, heading in _HEADINGS.items():
+        if names := [visible(name) for name, own in summary.columns.items() if own == kind]:
+            rows.append((heading, listed(names, _MOST_COLUMNS)))
+    if left_out := [f"{visible(name)} ({why})" for name, why in summary.left_out.items()]:
+        rows.append(("Left out", listed(left_out, _MOST_COLUMNS)))
+    rows += [
+        ("Algorithm", summary.algorithm),
+        ("Before pruning", _size(*summary.unpruned, summary.cases)),
+        ("After pruning", _size(*summary.pruned, summary.cases)),
+        ("Estimated error", f"{summary.estimated_error:.1%} (treegen evaluate measures it)"),
+    ]
+    lines = [_headed(heading, text) for heading, text in rows]
+    return "\n".join([*lines, wrote(written)] if written else lines)
+
+
+def summary_json(summary: Summary, written: Sequence[Path]) -> dict[str, Any]:
+    sizes = {"unpruned": summary.unpruned._asdict(), "pruned": summary.pruned._asdict()}
+    return asdict(summary) | sizes | {"written": list(map(str, written))}
+
+
+def wrote(paths: Sequence[Path]) -> str:
+    return f"Wrote {_names(paths)}"
+
+
+def up_to_date(paths: Sequence[Path]) -> str:
+    return f"Up to date: {_names(paths)}"
+
+
+def updated(old: Model, new: Model) -> str:
+    return "\n".join(
+        _headed(heading, f"{_model_size(model)} in {counted(model.case_count, 'case')}")
+        for heading, model in (("Was", old), ("Now", new))
+    )
+
+
+def tree_text(model: Model) -> str:
+    cases = counted(model.case_count, "case")
+    return f"{quoted(model.label)} from {cases}: {_model_size(model)}\n\n{model}"
+
+
+def evaluation_text(evaluation: Evaluation) -> str:
+    cases = counted(evaluation.cases, "case")
+    folds, leaves = evaluation.folds, evaluation.leaves
+    method = (
+        f"{folds}-fold stratified cross-validation on {cases}" if folds else f"Model on {cases}"
+    )
+    guess = f"{evaluation.baseline:.2%}, by always guessing {quoted(evaluation.commonest)}"
+    headline = [
+        method,
+        _headed("Accuracy", f"{evaluation.accuracy:.2%}"),
+        _headed("Baseline", guess),
+        _headed("Leaves", f"{leaves:,.1f} on average" if folds else f"{leaves:,}"),
+    ]
+    blocks = ["\n".join(headline), _by_class(evaluation), _confusion(evaluation)]
+    return "\n\n".join([*blocks, _sizes(evaluation.sizes)] if evaluation.sizes else blocks)
+
+
+def _by_class(evaluation: Evaluation) -> str:
+    precision, recall = evaluation.precision, evaluation.recall
+    rows = [
+        [visible(name), f"{count:,}", _percent(precision[name]), _percent(recall[name])]
+        for name, count in evaluation.support.items()
+    ]
+    return _table([["class", "cases", "precision", "recall"], *rows])
+
+
+def _confusion(evaluation: Evaluation) -> str:
+    names = list(map(visible, evaluation.classes))
+    if len(names) > _MOST_CLASSES_ACROSS:
+        return f"The confusion matrix of {len(names):,} classes is in the --json report."
+    across = names
+    if sum(map(len, names)) > 50:
+        across = [f"({number})" for number in range(1, len(names) + 1)]
+        names = [f"{number} {name}" for number, name in zip(across, names)]
+    rows = [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, evaluation.confusion)]
+    return "Confusion matrix\n" + _table([["true \\ predicted", *across], *rows])
+
+
+def _sizes(sizes: Sequence[SizeScore]) -> str:
+    low, high = min(size.accuracy for size in sizes), max(size.accuracy for size in sizes)
+    rows = [
+        [str(size.max_leaves or "none"), f"{size.leaves:.1f}", f"{size.accuracy:.2%}"]
+        for size in sizes
+    ]
+    heading, *lines = _table([["--max-leaves", "rules", "accuracy"], *rows]).split("\n")
+    bars = ["█" * (1 + round(_CHART_WIDTH * (s.accuracy - low) / (high - low or 1))) for s in sizes]
+    charted = [f"{line}  {bar}" for line, bar in zip(lines, bars)]
+    return "\n".join([f"{heading}  from {low:.1%} to {high:.1%}", *charted])
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the figures to the right."""
+    first, *widths = (max(map(len, column)) for column in zip(*rows))
+    return "\n".join(
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows
+    )
+
+
+def _headed(heading: str, text: str) -> str:
+    start = f"{heading}:".ljust(17)
+    wrapper = textwrap.TextWrapper(100, break_on_hyphens=False, break_long_words=False)
+    wrapper.initial_indent, wrapper.subsequent_indent = start, " " * len(start)
+    return wrapper.fill(text)
+
+
+def _size(leaves: int, errors: int, cases: int) -> str:
+    wrong = f"{counted(errors, 'training error')} ({errors / max(cases, 1):.1%})"
+    return f"{counted(leaves, 'leaf', 'leaves')}, {wrong}"
+
+
+def _model_size(model: Model) -> str:
+    return _size(model.leaf_count, model.training_errors, model.case_count)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _names(paths: Sequence[Path]) -> str:
+    return listed([visible(str(path)) for path in paths], 20)

@@ -1,0 +1,60 @@
+"""What a user should know about a model before trusting it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treegen.data.dataset import CategoryColumn, Codes, Dataset, NumberColumn
+from treegen.learner import scan
+from treegen.model.model import Model
+from treegen.prose import counted, listed, quoted
+
+# Prepared cases are in an order as good as random, so the first ones are a fair sample.
+_LEAK_SAMPLE = 10_000
+_SLOW_UNCOMPILED_CELLS = 20_000
+
+
+def notes_before(cases: Dataset) -> Iterator[str]:
+    if not scan.COMPILED and len(cases) * len(cases.columns) > _SLOW_UNCOMPILED_CELLS:
+        yield (
+            "treegen was installed without a C compiler, so learning is about 100 times slower. "
+            "Install a compiler, then install treegen again."
+        )
+    if cases.weights.sum() < len(cases) / 2:
+        yield (
+            f"The weights add up to {cases.weights.sum():.3g} over {counted(len(cases), 'row')}. "
+            "A weight of 1 counts as one case, so small weights give a small tree; scale them up."
+        )
+    labels = cases.labels[:_LEAK_SAMPLE]
+    for column in sorted(cases.columns, key=lambda column: column.feature.name):
+        if isinstance(column, NumberColumn | CategoryColumn) and _gives_away(column, labels):
+            name = quoted(column.feature.name)
+            yield (
+                f"Possible leakage: {name} gives the label away by itself. If it is not known "
+                f"when a record is classified, leave it out with --ignore {name}."
+            )
+
+
+def _gives_away(column: NumberColumn | CategoryColumn, labels: Codes) -> bool:
+    """Whether neighbours in the column almost always share a label, as few would by chance."""
+    codes = column.codes[: len(labels)]
+    order = np.argsort(codes, kind="stable")
+    differs = np.diff(labels[order]) != 0
+    shares = np.bincount(labels) / len(labels)
+    if isinstance(column, CategoryColumn):
+        differs = differs[np.diff(codes[order]) == 0]
+        changes = int(differs.sum())
+    else:
+        changes = int(differs.sum() - np.count_nonzero(shares)) + 1
+    by_chance = len(differs) * (1 - float(shares @ shares))
+    return by_chance >= 6 and 2 * len(differs) >= len(labels) and changes <= 0.04 * by_chance
+
+
+def notes_after(model: Model) -> Iterator[str]:
+    given = {label for label, leaf in model.leaves() if leaf.tally.weights}
+    cases = model.trees[0][0].tally.cases
+    if ruleless := [name for name in model.classes if name in cases and name not in given]:
+        classes = listed([f"{quoted(name)} ({counted(cases[name], 'case')})" for name in ruleless])
+        is_balanced = model.recipe.learning.class_weight == "balanced"
+        advice = "" if is_balanced else " To favour rare classes, use --class-weight balanced."
+        yield f"No rule gives {classes}.{advice}"

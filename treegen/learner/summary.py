@@ -1,0 +1,62 @@
+"""The figures that sum up a build."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from treegen.data.dataset import Dataset
+from treegen.learner.learn import Lesson
+from treegen.learner.settings import settings_of
+from treegen.learner.walk import Pessimist
+from treegen.model.model import Model
+
+
+class Size(NamedTuple):
+    leaves: int
+    errors: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    """
+    classes          the number of cases in each
+    columns          each feature's kind
+    left_out         each other column, with the reason
+    estimated_error  C4.5's pessimistic estimate for new cases, from 0 to 1
+    """
+
+    algorithm: str
+    label: str
+    cases: int
+    classes: Mapping[str, int]
+    columns: Mapping[str, str]
+    tested: tuple[str, ...]
+    left_out: Mapping[str, str]
+    unpruned: Size
+    pruned: Size
+    estimated_error: float
+
+
+def summary_of(lesson: Lesson, cases: Dataset) -> Summary:
+    model = lesson.model
+    counts = model.trees[0][0].tally.cases
+    pruned = Size(model.leaf_count, model.training_errors)
+    return Summary(
+        algorithm=model.recipe.learning.algorithm,
+        label=model.label,
+        cases=model.case_count,
+        classes={name: counts.get(name, 0) for name in model.classes},
+        columns={feature.name: feature.kind for feature in model.features},
+        tested=tuple(feature.name for feature in model.tested_features),
+        left_out=cases.left_out,
+        unpruned=Size(*lesson.before_pruning()),
+        pruned=pruned,
+        estimated_error=estimated_error(model),
+    )
+
+
+def estimated_error(model: Model) -> float:
+    pessimist = Pessimist(settings_of(model.recipe.learning).confidence)
+    weights = [(leaf.tally.weight, leaf.tally.weights.get(x, 0)) for x, leaf in model.leaves()]
+    errors: float = sum(pessimist.errors(weight, weight - right) for weight, right in weights)
+    return errors / model.trees[0][0].tally.weight
