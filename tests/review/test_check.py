@@ -5,7 +5,7 @@ import pytest
 from support.published import MODEL, files, house_style, published, tampered
 from support.random_models import random_model
 
-from treegen.model.recipe import EmitOptions
+from treegen.model.recipe import EmitOptions, ReadOptions
 from treegen.review.check import check
 from treegen.review.outputs import publish
 
@@ -104,3 +104,10 @@ def test_recorded_templates_run_only_when_passed_again():
     assert found() == [("unchecked", "rules.tcl")]
     edit("rules.tcl", b"first", b"mine")
     assert found() == [("edited", "rules.tcl")]
+
+
+@pytest.mark.parametrize("option", ["encoding", "delimiter", "decimal", "format"])
+def test_a_recipe_that_cannot_be_followed_is_a_finding(option):
+    published("rules.py")
+    tampered(reading=ReadOptions(**{option: "a\0b"}))
+    assert found() == [("data changed", MODEL.name)]

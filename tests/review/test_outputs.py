@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -106,6 +107,14 @@ def test_a_file_without_a_header_is_known_by_its_recorded_hash():
     published("rules.tcl", templates=house_style("first"))
     published("rules.tcl", templates=house_style("second"))
     assert Path("rules.tcl").read_text() == "second"
+
+
+def test_a_model_that_a_formatter_has_sorted_is_still_a_model():
+    published("rules.py")
+    before = files()
+    MODEL.write_text(json.dumps(json.loads(MODEL.read_text()), sort_keys=True))
+    published("rules.py")
+    assert files() == before
 
 
 def test_training_data_is_never_overwritten():

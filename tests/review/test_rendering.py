@@ -24,7 +24,8 @@ DIFFERENCE = diff(weather(70, 20, "stay"), weather(75, 26, "wait"))
 
 def test_text():
     assert as_text(DIFFERENCE).splitlines() == [
-        "The label changes in 2 regions, with about 46% of cases.",
+        "The label changes in 2 regions.",
+        "Sizes are estimates; treegen diff --data counts real records.",
         "",
         '"stay" -> "wait": about 40% of cases',
         '  where sky is "rain", unseen or missing',
@@ -39,7 +40,7 @@ def test_text():
 
 @pytest.mark.parametrize("render", [as_text, as_markdown])
 def test_a_long_list_is_cut_short_and_says_so(render):
-    assert "Not shown: 1 smaller region, with about 6% of cases." in render(DIFFERENCE, 1)
+    assert "Not shown: 1 smaller region." in render(DIFFERENCE, 1)
     assert "damp" not in render(DIFFERENCE, 1)
     assert "damp" in render(DIFFERENCE, None)
 
@@ -87,7 +88,7 @@ def test_users_text_stays_text(text):
     blocks = MarkdownIt().parse(as_markdown(difference))
     spans = [span for block in blocks for span in block.children or ()]
     assert [span.content for span in spans if span.type != "code_inline"] == [
-        "The label changes in 1 region, with about 50% of cases.",
+        "The label changes in 1 region. Sizes are estimates; treegen diff --data counts real records.",
         " → ",
         ": about 50% of cases",
     ]

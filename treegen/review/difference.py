@@ -24,7 +24,8 @@ class Flips(NamedTuple):
 class Change:
     """A region of inputs whose label changes.
 
-    share  its part of the training cases, estimated from the two models' tallies
+    share  its part of the training cases, estimated from the two models' tallies as
+           if columns were independent
     flips  its records, where data was given
     """
 
@@ -53,6 +54,7 @@ class Difference:
     caveats  sentences on what may change outside those regions
     schema   sentences on added and removed classes, columns and values
     records  how many records the flips were counted on, where data was given
+    notes    what was assumed or skipped in reading that data
     """
 
     changes: tuple[Change, ...]
@@ -60,6 +62,7 @@ class Difference:
     schema: tuple[str, ...] = ()
     records: int | None = None
     flips: Flips | None = None
+    notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.changes or self.caveats)

@@ -33,8 +33,8 @@ def with_flips(
     total, caveats = flipped.total(), difference.caveats
     if outside := total.flipped - sum(change.flips.flipped for change in changes if change.flips):
         caveats += (f"The flips include {counted(outside, 'record')} in none of the regions.",)
-    return replace(
-        difference, changes=tuple(changes), caveats=caveats, records=flipped.records, flips=total
+    return Difference(
+        tuple(changes), caveats, difference.schema, flipped.records, total, flipped.notes
     )
 
 
@@ -43,6 +43,7 @@ class _Flipped:
 
     def __init__(self, old: Model, new: Model, data: Any, reading: ReadOptions) -> None:
         self.records = 0
+        self.notes: tuple[str, ...] = ()
         self._is_labelled = False
         self._codes = {name: i for i, name in enumerate(dict.fromkeys(new.classes + old.classes))}
         self._columns: dict[tuple[str, Kind], list[Column]] = defaultdict(list)
@@ -66,6 +67,7 @@ class _Flipped:
         """Note a batch's flipped records, and give their old, new and true labels."""
         truth = after.labels.codes - 1 if after.labels else np.full(len(after), -1)
         self.records += len(after)
+        self.notes += after.notes
         self._is_labelled |= bool((truth >= 0).any())
         labels = np.stack((self._predicted(old, before), self._predicted(new, after), truth))
         rows = np.flatnonzero(labels[0] != labels[1])

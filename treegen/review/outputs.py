@@ -35,7 +35,7 @@ def check_destinations(
     _require_free([*paths, model_path], sources)
     for path in () if force else (*paths, model_path):
         text = present_text(path)
-        if not (text is None or _has_header(text) or digest(text) in _saved_hashes(model_path)):
+        if not (text is None or _has_header(text) or _is_known(path, text, model_path)):
             raise OutputError(
                 f"{shown(path)} was not written by treegen. Pass --force to overwrite it."
             )
@@ -144,8 +144,10 @@ def _has_header(text: str) -> bool:
     return is_emitted(text[:_HEADER_ROOM]) or is_model(text)
 
 
-def _saved_hashes(model_path: Path) -> set[str]:
+def _is_known(path: Path, text: str, model_path: Path) -> bool:
+    """Whether the file is the saved model, however formatted, or has a hash that it records."""
     try:
-        return {output.sha256 for output in load(model_path).recipe.outputs}
+        outputs = load(model_path).recipe.outputs
     except ModelError:
-        return set()
+        return False
+    return path == model_path or digest(text) in {output.sha256 for output in outputs}

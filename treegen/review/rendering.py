@@ -62,29 +62,25 @@ def as_json(difference: Difference) -> dict[str, Any]:
 
 def _summary(difference: Difference) -> list[str]:
     if difference.changes:
-        share = _share(sum(change.share for change in difference.changes))
-        size = "" if difference.flips else f", with {share}"
-        lines = [f"The label changes in {counted(len(difference.changes), 'region')}{size}."]
+        lines = [f"The label changes in {counted(len(difference.changes), 'region')}."]
     elif difference:
         lines = ["No region was found whose label changes, but the models may still differ."]
     else:
         lines = ["The models are equivalent: they give every record the same label."]
     if difference.flips:
-        lines.append(
-            f"Of {counted(difference.records or 0, 'record')}, {_flips(difference.flips)}."
-        )
+        records = counted(difference.records or 0, "record")
+        lines.append(f"Of {records}, {_flips(difference.flips)}.")
+    elif difference.changes:
+        lines.append("Sizes are estimates; treegen diff --data counts real records.")
     return lines
 
 
 def _rest(difference: Difference, most: int | None) -> str:
     rest = () if most is None else difference.changes[most:]
-    if not rest:
-        return ""
-    if difference.flips:
-        size = counted(sum(change.flips.flipped for change in rest if change.flips), "record")
-    else:
-        size = _share(sum(change.share for change in rest))
-    return f"Not shown: {counted(len(rest), 'smaller region')}, with {size}. --json lists all."
+    flipped = sum(change.flips.flipped for change in rest if change.flips)
+    size = f", with {counted(flipped, 'record')}" if difference.flips else ""
+    regions = counted(len(rest), "smaller region")
+    return f"Not shown: {regions}{size}. Pass --all to list them." if rest else ""
 
 
 def _size(change: Change) -> str:

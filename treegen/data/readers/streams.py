@@ -77,7 +77,7 @@ def decoded(stream: Stream, encoding: str) -> Iterator[TextIO]:
     """The stream as text, with its line ends as they are."""
     try:
         text = io.TextIOWrapper(stream.file, encoding, newline="")
-    except LookupError:
+    except (LookupError, ValueError):
         raise OptionError(
             f"--encoding {quoted(encoding)} is not known. Try cp1252, latin-1 or utf-16."
         ) from None
