@@ -1,6 +1,5 @@
 """The emitter's front door: a model in, the text of one file out."""
 
-from treegen.emitter.collector import collector_paused
 from treegen.emitter.header import MARK
 from treegen.emitter.targets import emitter_of
 from treegen.model.model import Model
@@ -11,7 +10,6 @@ _DEFAULTS = EmitOptions()
 _TOP = 20_000
 
 
-@collector_paused()
 def emit_source(
     model: Model, target: str, options: EmitOptions = _DEFAULTS, model_file: str | None = None
 ) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from types import ModuleType
 
-from treegen.emitter.collector import collector_paused
 from treegen.emitter.probes import EDGES, probes
 from treegen.errors import EmitError
 from treegen.model.model import Model
@@ -17,7 +16,6 @@ _LARGE = 40_000
 Classify = Callable[[Record], object]
 
 
-@collector_paused()
 def verify_python(source: str, model: Model, examples: Sequence[Record]) -> None:
     """Raises EmitError unless the source gives the model's label for every example and probe.
 
