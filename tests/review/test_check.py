@@ -6,7 +6,7 @@ from support.published import MODEL, files, house_style, published, tampered
 from support.random_models import random_model
 
 from treegen.model.recipe import EmitOptions, ReadOptions
-from treegen.review.check import check
+from treegen.review.check import accuracy_finding, check
 from treegen.review.outputs import publish
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -111,3 +111,9 @@ def test_a_recipe_that_cannot_be_followed_is_a_finding(option):
     published("rules.py")
     tampered(reading=ReadOptions(**{option: "a\0b"}))
     assert found() == [("data changed", MODEL.name)]
+
+
+def test_accuracy_must_reach_the_bar_and_need_not_pass_it():
+    assert not any(accuracy_finding(MODEL, n / 1000, n / 10 / 100).fails for n in range(1001))
+    short = accuracy_finding(MODEL, 0.899, 0.9)
+    assert short.fails and "89.90% of the records, which is below the 90.00%" in short.message

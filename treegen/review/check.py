@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from treegen.errors import TreegenError
 from treegen.model.model import Model
@@ -12,17 +12,20 @@ from treegen.prose import listed
 from treegen.review.emitted import digest, expected_text, objection, present_text, with_templates
 from treegen.review.project import Project, shown
 
+Fault = Literal["missing", "edited", "stale", "refused", "data changed", "inaccurate"]
+Remark = Literal["unchecked", "accurate"]
+
 
 class Finding(NamedTuple):
-    """A fault in a file or, if its kind is "unchecked", a note on what was left out."""
+    """A fault in a file, or a remark that does not fail the check."""
 
-    kind: Literal["missing", "edited", "stale", "refused", "data changed", "unchecked"]
+    kind: Fault | Remark
     path: Path
     message: str
 
     @property
     def fails(self) -> bool:
-        return self.kind != "unchecked"
+        return self.kind in get_args(Fault)
 
 
 def check(model_path: Path, templates: Path | None = None) -> list[Finding]:
@@ -35,6 +38,16 @@ def check(model_path: Path, templates: Path | None = None) -> list[Finding]:
         else:
             findings += _output_findings(model, model_path, output, templates)
     return [*findings, *_data_findings(model.recipe, model_path, project)]
+
+
+def accuracy_finding(model_path: Path, accuracy: float, least: float) -> Finding:
+    # A percentage divided by 100 may lie just above the share that it names.
+    is_enough = accuracy >= least - 1e-12
+    message = (
+        f"{shown(model_path)} is right on {accuracy:.2%} of the records, "
+        f"which {'meets' if is_enough else 'is below'} the {least:.2%} asked for."
+    )
+    return Finding("accurate" if is_enough else "inaccurate", model_path, message)
 
 
 def _output_findings(
