@@ -1,5 +1,6 @@
 """Whether a model and its emitted files are up to date. Nothing is written."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -55,7 +56,7 @@ def _output_findings(
 ) -> Iterator[Finding]:
     path, name, text = output.path, shown(output.path), present_text(output.path)
     by_hash_only = output.options.templates and not templates
-    way_out = f"Run treegen update {shown(model_path)}, or emit it again."
+    way_out = f"Run treegen update {shlex.quote(shown(model_path))}, or emit it again."
     if text is None:
         yield Finding("missing", path, f"{name} is missing. {way_out}")
         return
@@ -88,5 +89,5 @@ def _data_findings(recipe: Recipe, model_path: Path, project: Project) -> Iterat
         return
     if fingerprint(dataset) != recipe.fingerprint:
         sources = listed([shown(source) for source in recipe.sources])
-        message = f"The data in {sources} has changed. Run treegen update {name}"
+        message = f"The data in {sources} has changed. Run treegen update {shlex.quote(name)}"
         yield Finding("data changed", model_path, message)

@@ -1,6 +1,7 @@
 """The folder to which a model's recorded paths are confined, as it may be a stranger's."""
 
 import os
+import shlex
 from pathlib import Path
 
 from treegen.errors import DataError
@@ -62,6 +63,6 @@ def recorded_sources(model: Model, model_path: Path) -> tuple[Path, ...]:
     if reason := Project(model_path).unreadable(model.recipe.sources):
         raise DataError(
             f"Cannot update from the recorded data: {reason}. "
-            f"Name the data: treegen update {shown(model_path)} DATA"
+            f"Name the data: treegen update {shlex.quote(shown(model_path))} DATA"
         )
     return model.recipe.sources
