@@ -55,11 +55,11 @@ def stretched(length, filler):
     return model_of(features, node), turned
 
 
-@pytest.mark.parametrize(("filler", "lengths"), [("x", range(0, 90, 7)), ("年", range(1, 45, 11))])
+@pytest.mark.parametrize(("filler", "lengths"), [("x", range(4, 90, 7)), ("年", range(1, 45, 11))])
 def test_long_names_and_labels_are_laid_out_as_black_would(filler, lengths):
     for length in lengths:
         for model in stretched(length, filler):
-            source = emit_source(model, "python", EmitOptions(explain=length % 3 == 0))
+            source = emit_source(model, "python", EmitOptions(explain=length % 2 == 0))
             assert source == black.format_str(source, mode=black.Mode())
 
 

@@ -31,7 +31,8 @@ def wrap(head: str, items: Sequence[str], tail: str, room: int) -> list[str]:
     """A statement that may not fit its line. black keeps a list with a trailing comma open."""
     joined = ", ".join(items)
     exploded = [head, *(f"{_INDENT}{item}," for item in items), tail]
-    if len(items) < 2 or max(map(columns, exploded)) > room:
+    # black counts a head that just fills the line as too long.
+    if len(items) < 2 or columns(head) >= room or max(map(columns, exploded)) > room:
         return _statement(head + joined + tail, room)
     if head.endswith("(") and joined.isascii() and len(_INDENT + joined) <= room:
         return [head, _INDENT + joined, tail]

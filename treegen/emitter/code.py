@@ -95,7 +95,10 @@ class Code:
         if not note:
             return lines
         note = self._syntax.comment(note)
-        return self._beside(lines, note) or [*lines, self._comment(depth + 1, note)]
+        below = self._comment(depth + 1, note)
+        # An else's note only helps the eye, so one that overflows its own line is left out.
+        is_kept = statement.keyword != "else" or self._fits(below)
+        return self._beside(lines, note) or ([*lines, below] if is_kept else lines)
 
     def _return(self, depth: int, rule: Rule) -> list[Line]:
         tally = self._rules.quoted(rule)
@@ -146,7 +149,7 @@ class Code:
             known = len(feature.values) - len(left.values) if left.others else len(left.values)
             if known > _MOST_ELSE_VALUES:
                 return ""
-        elif not statement.is_far:
+        elif not (isinstance(left, Numbers) and statement.is_far):
             return ""
         part = seen_part(left, feature)
         return describe(replace(part, feature=self.locals[feature.name]), feature)
@@ -170,9 +173,12 @@ class Code:
     def _beside(self, lines: list[Line], note: str) -> list[Line]:
         """The statement with the note at the end of its line, or nothing if it does not fit."""
         depth, text = lines[0]
-        text += self._syntax.end_of_line_comment + note
-        fits = columns(text) + self._syntax.indent * depth <= self._syntax.width
-        return [(depth, text)] if fits and len(lines) == 1 else []
+        line = depth, text + self._syntax.end_of_line_comment + note
+        return [line] if len(lines) == 1 and self._fits(line) else []
+
+    def _fits(self, line: Line) -> bool:
+        depth, text = line
+        return self._syntax.indent * depth + columns(text) <= self._syntax.width
 
     def _comment(self, depth: int, note: str) -> Line:
         return depth, self._syntax.own_line_comment + note

@@ -28,7 +28,7 @@ def header_lines(rules: RuleSet, model_file: str | None) -> list[str]:
         lines.append(f"Rebuild:   treegen update {visible(shlex.quote(model_file))}")
     lines += ["", "A missing or unseen value fails every comparison, so it takes the else branch."]
     if rules.forms.intersection(SPELLED_OUT):
-        lines.append("A few tests take it instead, to keep a long chain flat, and say so.")
+        lines.append("The exceptions, which keep a long chain flat, are tests that say so.")
     lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
     return lines
 

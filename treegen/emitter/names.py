@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import chain, count
 
 LONGEST_SLUG = 48
@@ -21,10 +22,12 @@ class Names:
     def __init__(self, reserved: Iterable[str]) -> None:
         self._reserved = {word.lower() for word in reserved}
         self._taken: set[str] = set()
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))
 
     def claim(self, *wishes: str) -> str:
         """The first wish that is free, or else the last with a number."""
-        for wish in chain(wishes, (f"{wishes[-1]}_{number}" for number in count(2))):
+        numbered = (f"{wishes[-1]}_{number}" for number in self._numbers[wishes[-1]])
+        for wish in chain(wishes, numbered):
             name = f"{wish}_" if wish.lower() in self._reserved else wish
             if name.lower() not in self._taken:
                 break
