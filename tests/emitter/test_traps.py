@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from support.conformance import assert_agrees, number_staircase, probe_records, word_staircase
 from support.golf import GOLF_MODEL
 from support.linters import assert_clean_javascript, assert_clean_python
-from support.places import program
+from support.places import ROOT, program
 from support.random_models import AWKWARD_VALUES, leaf, model_of, random_model, split
 from support.runners import output_of, write_sources
 
@@ -86,3 +87,18 @@ def test_the_tcl_namespace(name, namespace, explain):
     source = emit_source(GOLF_MODEL, "tcl", EmitOptions(name=name, explain=explain))
     calls = f"puts [{namespace}::classify {{outlook overcast}}][{namespace}::decide sunny NaN no]"
     assert output_of(program("tclsh"), stdin=f"{source}\n{calls}\n") == "PlayDon't\n"
+
+
+def test_output_does_not_depend_on_the_hash_seed(monkeypatch):
+    script = """
+from support.random_models import random_model
+from treegen.emitter.source import emit_source
+for seed in range(6):
+    model = random_model(seed, awkward=True, spellings=True, tests=30)
+    print(ascii([emit_source(model, target) for target in ("python", "tcl", "javascript")]))
+"""
+    printed = set()
+    for seed in "12":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        printed.add(output_of(sys.executable, "-c", script, cwd=ROOT / "tests"))
+    assert len(printed) == 1

@@ -1,6 +1,6 @@
 """Word the laid-out rules in a language's syntax, as lines that are ready to indent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -106,20 +106,21 @@ class Code:
         if rule.label is None:
             lines, note = self._lines(depth, "pass", {}), f"{note} passed on"
         else:
-            items = self._evidence(rule, rule.label) if self._explaining else ()
+            items = (
+                self._evidence(rule, rule.label, self._explaining.pair) if self._explaining else ()
+            )
             lines = self._lines(depth, "return", {"label": self._string(rule.label)}, items)
             if errors := tally.errors(rule.label):
                 note += f", {errors:,} wrong"
         return self._beside(lines, note) or [self._comment(depth, note), *lines]
 
-    def _evidence(self, rule: Rule, label: str) -> list[str]:
+    def _evidence(self, rule: Rule, label: str, pair: Callable[[str, str], str]) -> list[str]:
         """A rule's number, label and cases, and their weights where those differ."""
-        assert self._explaining
         cases, weights = self._rules.quoted(rule)
         evidence = [str(self._rules.numbers[rule]), self._string(label)]
         for counts in [cases] if cases == weights else [cases, weights]:
-            pairs = [(self._string(name), _number(counts[name])) for name in sorted(counts)]
-            evidence.append(self._explaining.counts(pairs))
+            pairs = [pair(self._string(name), _number(counts[name])) for name in sorted(counts)]
+            evidence.append(f"{{{self._syntax.separator.join(pairs)}}}")
         return evidence
 
     def _test(self, test: Condition) -> tuple[str, list[str], str]:

@@ -73,12 +73,12 @@ class Syntax:
 class Explaining:
     """What differs under `--explain`, where values are `Watched` and a rule is an object.
 
-    counts  a mapping from labels to numbers as a literal, given pairs of literals
+    pair  one entry of a mapping in braces, from its key and value
     """
 
     tests: Mapping[Form, str]
     statements: Mapping[str, str]
-    counts: Callable[[Sequence[tuple[str, str]]], str]
+    pair: Callable[[str, str], str]
 
 
 def form_of(test: Condition) -> Form:

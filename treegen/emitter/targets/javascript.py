@@ -34,10 +34,9 @@ def _wrap(head: str, items: Sequence[str], tail: str, room: int) -> list[str]:
     return [head.rstrip(), *(f"  {line}" for line in body), tail.lstrip()]
 
 
-def _counts(pairs: Sequence[tuple[str, str]]) -> str:
-    # Without the brackets, that one key would set the object's prototype.
-    keys = {'"__proto__"': '["__proto__"]'}
-    return "{" + ", ".join(f"{keys.get(label, label)}: {count}" for label, count in pairs) + "}"
+def _pair(key: str, value: str) -> str:
+    """Without its brackets, that one key would set the object's prototype."""
+    return f"[{key}]: {value}" if key == '"__proto__"' else f"{key}: {value}"
 
 
 SYNTAX = Syntax(
@@ -99,7 +98,7 @@ SYNTAX = Syntax(
             "return": "return rule(%(items)s);",
             "ask": f"{_ASK}\npassOn([%(items)s]);",
         },
-        counts=_counts,
+        pair=_pair,
     ),
 )
 

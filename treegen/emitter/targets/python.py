@@ -4,7 +4,6 @@ import ast
 import inspect
 import keyword
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from treegen.emitter import blackened
@@ -39,10 +38,6 @@ def _comment(text: str) -> str:
 
 def _docstring(line: str) -> str:
     return line.replace("\\", "\\\\").replace('"""', r"\"\"\"")
-
-
-def _counts(pairs: Sequence[tuple[str, str]]) -> str:
-    return "{" + ", ".join(f"{label}: {count}" for label, count in pairs) + "}"
 
 
 SYNTAX = Syntax(
@@ -108,7 +103,7 @@ SYNTAX = Syntax(
             "ask": "rule = %(function)s(%(items)s)\nif rule is not None:\n    return rule\n"
             "pass_on(%(items)s)",
         },
-        counts=_counts,
+        pair="{}: {}".format,
     ),
 )
 

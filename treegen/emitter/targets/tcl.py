@@ -30,10 +30,6 @@ def _wrap(head: str, items: Sequence[str], tail: str, room: int) -> list[str]:
     return [f"{line} \\" for line in [head.rstrip(), *body[:-1]]] + [body[-1] + tail]
 
 
-def _counts(pairs: Sequence[tuple[str, str]]) -> str:
-    return "{" + " ".join(f"{label} {count}" for label, count in pairs) + "}"
-
-
 def _statements(namespace: str) -> dict[str, str]:
     signature = f"proc {namespace}::%(function)s {{%(items)s}} {{"
     return {
@@ -94,7 +90,7 @@ SYNTAX = Syntax(
             "has word": "[has_word $%(name)s %(operand)s]",
         },
         statements={"return": "return [rule %(items)s]", "ask": f"{_ASK}\npass_on"},
-        counts=_counts,
+        pair="{} {}".format,
     ),
 )
 
