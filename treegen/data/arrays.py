@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from treegen.model.numbers import BLANKS
 from treegen.model.schema import ABSENT
-from treegen.prose import decimal
 
 Array: TypeAlias = Any  # An Array or a ChunkedArray; pyarrow ships no types.
 Mask = NDArray[np.bool_]
@@ -20,10 +19,12 @@ NESTED = (Mapping, list, tuple, set, np.ndarray)
 
 
 def from_values(values: Sequence[object]) -> Array:
-    """Python values as doubles if they are floats and integers, or else as their spellings."""
+    """Python values as booleans or doubles if they all are such, or else as their spellings."""
     types = set(map(type, values)) - {type(None)}
     if types <= {str}:
         return pa.array(values, pa.string())
+    if types == {bool}:
+        return pa.array(values, pa.bool_())
     if types <= {float, int} and all(abs(v) <= 2**53 for v in values if isinstance(v, int)):
         return pa.array(values, pa.float64())
     return pa.array(map(spelling, values), pa.string())
@@ -35,7 +36,7 @@ def spelling(value: object) -> str | None:
         return value
     if isinstance(value, (bool, np.bool_)):
         return str(value).lower()
-    text = decimal(float(value)) if isinstance(value, FLOATS) else str(value)
+    text = str(float(value)).removesuffix(".0") if isinstance(value, FLOATS) else str(value)
     return None if text in ABSENT else text
 
 
@@ -51,13 +52,14 @@ def spelled(cells: Array) -> Array:
     texts = pc.if_else(pc.is_nan(cells), None, pc.cast(cells, pa.string()))
     # Arrow turns to exponents at other sizes than Python does.
     unlike = pa.array(matches(texts, "e|0[.]0000"))
-    respelled = pa.array(map(decimal, cells.filter(unlike).to_pylist()), pa.string())
+    respelled = pa.array(map(spelling, cells.filter(unlike).to_pylist()), pa.string())
     return pc.replace_with_mask(texts, unlike, respelled)
 
 
 def trimmed(cells: Array) -> Array:
     """Each cell's spelling without the blanks around it, and empty for a null."""
-    return pc.ascii_trim(pc.fill_null(spelled(cells), ""), BLANKS)
+    texts = spelled(cells)
+    return pc.ascii_trim(pc.fill_null(texts, "") if texts.null_count else texts, BLANKS)
 
 
 def is_text(cells: Array) -> bool:
@@ -78,11 +80,12 @@ def joined(parts: Sequence[Array]) -> Array:
 
 
 def mask(flags: Array) -> Mask:
-    return np.array(pc.fill_null(flags, False), dtype=bool)
+    return np.array(pc.fill_null(flags, False) if flags.null_count else flags, dtype=bool)
 
 
 def matches(texts: Array, pattern: str) -> Mask:
-    return mask(pc.match_substring_regex(texts, pattern))
+    # Arrow compiles the pattern at every call, which outweighs matching in a wide table.
+    return mask(pc.match_substring_regex(texts, pattern)) if len(texts) else np.zeros(0, bool)
 
 
 def among(texts: Array, wanted: Sequence[str]) -> Mask:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from treegen.data.arrays import FLOATS, NESTED, Array, Mask, from_values, joined, picked
+from treegen.data.arrays import FLOATS, NESTED, Array, Mask, from_values, joined
 from treegen.data.dataset import Rows
 from treegen.data.names import check_names, column_name, unused_name
 from treegen.errors import DataError
@@ -40,13 +41,15 @@ class RawColumn:
 
     keys    the column's key in the raw records of each source
     order   a category's declared values
-    floats  whether some texts spell typed fractions, whose point is surely a decimal point
+    typed   whether some texts are the spellings of typed values
+    floats  whether some of those are fractions, whose point is surely a decimal point
     """
 
     cells: Array
     keys: Mapping[Source, str] = field(default_factory=dict)
     declared: Declared | None = None
     order: tuple[str, ...] = ()
+    typed: bool = False
     floats: bool = False
 
 
@@ -74,7 +77,8 @@ class Block:
     def where(self, kept: Mask) -> "Block":
         if kept.all():
             return self
-        columns = {n: replace(c, cells=picked(c.cells, kept)) for n, c in self.columns.items()}
+        flags = pa.array(kept)
+        columns = {n: replace(c, cells=c.cells.filter(flags)) for n, c in self.columns.items()}
         return replace(
             self, columns=columns, origins=self.origins[kept], numbers=self.numbers[kept]
         )
@@ -117,15 +121,18 @@ def new_block(
         named[name] = replace(column, keys={source: key})
     rows = np.asarray(numbers, np.intp)
     last = next(filter(None, reversed(names)))
-    return Block(source, named, np.full(len(rows), source, object), rows, last)
+    return Block(source, named, np.broadcast_to(np.array(source), len(rows)), rows, last)
 
 
 def python_column(values: Sequence[object]) -> RawColumn:
     types = set(map(type, values))
+    typed = not types <= {str, type(None)}
+    fractional = (value for value in values if isinstance(value, (*FLOATS, Decimal)))
     return RawColumn(
         from_values(values),
         declared="nested" if any(issubclass(kind, NESTED) for kind in types) else None,
-        floats=types != {str} and any(isinstance(v, FLOATS) and 0 < v % 1 for v in values),
+        typed=typed,
+        floats=typed and any(float(value) % 1 > 0 for value in fractional),
     )
 
 
@@ -150,5 +157,6 @@ def _concatenate_column(name: str, blocks: Sequence[Block]) -> RawColumn:
         {source: key for part in parts for source, key in part.keys.items()},
         next((part.declared for part in parts if part.declared), None),
         tuple(dict.fromkeys(value for order in orders for value in order)),
+        any(part.typed for part in parts),
         any(part.floats for part in parts),
     )

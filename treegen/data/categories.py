@@ -54,7 +54,7 @@ def coded(feature: Feature, cells: Cells, values: Sequence[str]) -> CategoryColu
     feature = replace(feature, values=(*feature.values, *unseen)) if unseen else feature
     code_of = {value: code for code, value in enumerate(("", *feature.values))}
     codes = np.array([code_of[value] for value in values], np.int32)
-    return CategoryColumn(feature, codes.take(cells.codes))
+    return CategoryColumn(feature, cells.recoded(codes))
 
 
 def absent_cells(cells: Cells) -> Mask:

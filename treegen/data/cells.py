@@ -1,7 +1,6 @@
 """A column as its distinct cells, on which every decision is made."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,8 @@ from treegen.data.dataset import Codes, Rows
 from treegen.errors import DataError
 from treegen.model.schema import Feature, Kind
 from treegen.prose import quoted
+
+STEP = 2**16
 
 
 class Cells:
@@ -29,36 +30,35 @@ class Cells:
         self.floats = raw.floats
         self.markers = markers
         self.codes, self.distinct = _encoded(raw.cells)
+        # Before Python 3.12, cached_property holds one lock for all instances and threads.
+        self._texts: Array | None = None
+        self._counts: Rows | None = None
+        self.blank, self.marked = self._blank_and_marked()
+        self.present = ~(self.blank | self.marked)
 
-    @cached_property
+    @property
     def texts(self) -> Array:
-        return trimmed(self.distinct)
+        if self._texts is None:
+            self._texts = trimmed(self.distinct)
+        return self._texts
 
-    @cached_property
+    @property
     def counts(self) -> Rows:
-        return np.bincount(self.codes, minlength=len(self.distinct))
+        if self._counts is None:
+            self._counts = np.bincount(self.codes, minlength=len(self.distinct))
+        return self._counts
 
-    @cached_property
-    def marked(self) -> Mask:
-        """The cells that stand for no value in a column of any type."""
+    def _blank_and_marked(self) -> tuple[Mask, Mask]:
+        """The empty cells, and those that stand for no value in a column of any type."""
         if is_text(self.distinct):
-            return among(self.texts, ["?", *self.markers])
-        if self.markers and (found := among(self.texts, self.markers) & ~self.blank).any():
+            return ~mask(pc.binary_length(self.texts)), among(self.texts, ["?", *self.markers])
+        blank = mask(pc.is_null(self.distinct, nan_is_null=True))
+        if self.markers and (found := among(self.texts, self.markers) & ~blank).any():
             raise DataError(
                 f"--missing matches text, but {quoted(self.name)} holds "
                 f"{self.spellings(found)[0]} as a typed value. Replace it with a null."
             )
-        return np.zeros(len(self.distinct), bool)
-
-    @cached_property
-    def blank(self) -> Mask:
-        if is_text(self.distinct):
-            return among(self.texts, [""])
-        return mask(pc.is_null(self.distinct, nan_is_null=True))
-
-    @cached_property
-    def present(self) -> Mask:
-        return ~(self.blank | self.marked)
+        return blank, np.zeros_like(blank)
 
     def size(self, chosen: Mask) -> int:
         """How many rows hold the chosen cells."""
@@ -66,6 +66,13 @@ class Cells:
 
     def rows(self, chosen: Mask) -> Rows:
         return chosen[self.codes].nonzero()[0]
+
+    def recoded(self, new_codes: Codes) -> Codes:
+        """Each row's new code. They overwrite `codes` to save memory, so this comes last."""
+        for start in range(0, len(self.codes), STEP):
+            part = self.codes[start : start + STEP]
+            part[:] = new_codes.take(part)
+        return self.codes
 
     def spellings(self, chosen: Mask) -> tuple[str, ...]:
         if not chosen.any():

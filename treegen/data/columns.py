@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from treegen import progress
 from treegen.data.arrays import among
 from treegen.data.block import Block
@@ -26,6 +28,7 @@ from treegen.model.schema import Kind
 from treegen.prose import quoted
 from treegen.threads import in_parallel
 
+MANY_ROWS = 100_000
 REASONS = {
     "empty": "has no values",
     "date": "holds dates",
@@ -59,15 +62,19 @@ def encode_columns(
 
     def survey(name: str) -> _Survey:
         cells = Cells(name, table.columns.pop(name), reading.missing)
+        if len(labels) > MANY_ROWS:
+            pa.default_memory_pool().release_unused()
         return _survey(cells, chosen.get(name), labels, reading.decimal)
 
     names = list(table.columns)
-    surveys = dict(zip(names, in_parallel(survey, names)))
+    # The small columns go first, to free memory for the hash tables of the large ones.
+    by_size = sorted(names, key=lambda name: table.columns[name].cells.nbytes)
+    surveys = dict(zip(by_size, in_parallel(survey, by_size)))
     decimal = proven_decimal(s.numerals for s in surveys.values() if s.numerals)
     left_out = {name: REASONS[s.kind] for name, s in surveys.items() if s.kind in REASONS}
     guessed = {name for name, s in surveys.items() if s.is_guess}
     notes += filter(None, (_mostly_numbers(s) for s in surveys.values()))
-    numeric = [name for name, s in surveys.items() if s.kind == "number"]
+    numeric = [name for name in names if surveys[name].kind == "number"]
     encoded = in_parallel(lambda name: _numbers(surveys.pop(name), decimal, table), numeric)
     columns: dict[str, Column] = dict(zip(numeric, encoded))
     for name, found in surveys.items():

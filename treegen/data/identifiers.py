@@ -11,7 +11,7 @@ from treegen.data.dataset import CategoryColumn, Codes, Column, NumberColumn
 
 # Chance gives this many standard deviations once in a thousand times.
 SIGNIFICANT = 3.1
-BINS = 8
+BINS = (2, 8)
 
 
 def number_keys(
@@ -61,7 +61,7 @@ def _is_unique_by_design(column: NumberColumn) -> bool:
 def _tells_label(column: Column, labels: Codes) -> bool:
     if isinstance(column, NumberColumn):
         ranks = np.bincount(column.codes).cumsum()[column.codes] - 1
-        return _are_associated(ranks * BINS // len(labels), labels)
+        return any(_are_associated(ranks * bins // len(labels), labels) for bins in BINS)
     if isinstance(column, CategoryColumn):
         return _are_associated(column.codes, labels)
     return True  # Texts beside a counter are what the label was given for.

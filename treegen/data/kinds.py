@@ -56,6 +56,8 @@ def are_numbers(cells: Cells, numerals: Numerals) -> bool:
     numbers, strays = int(np.isfinite(numerals.values).sum()), int(numerals.strays.sum())
     if not numbers or _are_codes(cells, numerals):
         return False
+    if not strays:
+        return True
     good, bad = cells.size(numerals.known), cells.size(numerals.strays)
     are_slips = bad <= max(2, good / 100) and 4 * bad <= good
     # Many numbers beside a word or two are measurements; 1, 2, 3+ are categories.
@@ -72,8 +74,9 @@ def _are_codes(cells: Cells, numerals: Numerals) -> bool:
 
 def _are_dates(cells: Cells, numerals: Numerals) -> bool:
     if numerals.strays.any():
-        dates = cells.size(matches(cells.texts, DATE))
-        return dates >= 0.8 * cells.size(~numerals.missing)
+        enough = 0.8 * cells.size(~numerals.missing)
+        # The first pattern is a quick way to rule out most columns.
+        return all(cells.size(matches(cells.texts, p)) >= enough for p in (r"\d....|....\d", DATE))
     # 20240131
     values = numerals.values[numerals.known]
     if not len(values) or values.min() < 1900_01_01 or values.max() > 2100_12_31:

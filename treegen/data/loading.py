@@ -18,7 +18,7 @@ from treegen.data.labels import label_column, read_weights
 from treegen.data.names import check_names, find_column
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.sampling import sample
-from treegen.data.sources import read_blocks, source_paths
+from treegen.data.sources import listed_if_paths, read_blocks, source_paths
 from treegen.errors import DataError, OptionError
 from treegen.model.numbers import BLANKS
 from treegen.model.recipe import CaseOptions, ReadOptions
@@ -42,6 +42,7 @@ class _Roles:
 def load_dataset(data: Any, reading: ReadOptions, options: CaseOptions) -> Dataset:
     """Cases from a path, a list of paths, "-", a frame or dicts, in their own order."""
     reading = replace(reading, missing=tuple(str(text).strip(BLANKS) for text in reading.missing))
+    data = listed_if_paths(data)
     notes: list[str] = []
     table = _table(data, reading, options, notes)
     roles = _roles(table, options)

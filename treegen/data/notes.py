@@ -44,14 +44,14 @@ def class_notes(label: Feature) -> Iterator[str]:
 def rows_named_total(table: Block, skipped: Mask) -> list[int]:
     """Rows with a cell such as `Total`, among those where totals stand: last, or unlabelled."""
     ends = np.append(table.origins[1:] != table.origins[:-1], True)
-    rows = np.concatenate([skipped.nonzero()[0][-20:], ends.nonzero()[0][-20:]])
+    suspects = skipped | ends
+    rows = suspects.nonzero()[0]
     found: set[int] = set()
-    for column in table.columns.values():
-        if is_text(column.cells):
-            named = rows[matches(column.cells.take(rows), _TOTAL)]
-            # A value that many rows have is a category.
-            if len(named) and not (matches(column.cells, _TOTAL) & ~skipped & ~ends).any():
-                found.update(named.tolist())
+    for name, column in table.where(suspects).columns.items():
+        named = matches(column.cells, _TOTAL) if is_text(column.cells) else suspects[:0]
+        # A value that other rows have is a category.
+        if named.any() and matches(table.columns[name].cells, _TOTAL).sum() == named.sum():
+            found.update(rows[named].tolist())
     return sorted(found)
 
 

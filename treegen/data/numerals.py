@@ -146,17 +146,22 @@ def number_column(feature: Feature, cells: Cells, values: Doubles) -> NumberColu
     levels, ranks = np.unique(finite, return_inverse=True)
     codes = np.zeros(len(values), np.int32)
     codes[known] = ranks + 1
-    return NumberColumn(feature, codes.take(cells.codes), levels)
+    return NumberColumn(feature, cells.recoded(codes), levels)
 
 
 def read_as_feature(cells: Cells, feature: Feature) -> Numerals:
-    """What `feature.number` gives, with a stray wherever it would raise."""
+    """What `feature.number` gives. Where it would raise, a cell is a usual marker or a stray."""
     if not is_text(cells.distinct):
         return read_numerals(cells, ".")
-    missing = among(cells.texts, ["", *feature.missing])
+    missing = ~cells.present | among(cells.texts, feature.missing)
     texts, _ = _rewritten(cells.texts, feature.notations)
     known = matches(texts, PLAIN) & ~missing
+    missing |= _markers(cells, ~known)
     return _numerals(picked(texts, known), known, missing, feature.notations)
+
+
+def _markers(cells: Cells, odd: Mask) -> Mask:
+    return _spread(odd, among(pc.ascii_lower(picked(cells.texts, odd)), NO_NUMBER))
 
 
 def _sorted_out(cells: Cells) -> tuple[Mask, Mask, Mask]:
@@ -165,9 +170,8 @@ def _sorted_out(cells: Cells) -> tuple[Mask, Mask, Mask]:
     odd = cells.present & ~plain
     if not odd.any():
         return plain, odd, ~cells.present
-    texts = picked(cells.texts, odd)
-    markers = _spread(odd, among(pc.ascii_lower(texts), NO_NUMBER))
-    return plain, _spread(odd, matches(texts, _DECORATED)), markers | ~cells.present
+    decorated = _spread(odd, matches(picked(cells.texts, odd), _DECORATED))
+    return plain, decorated, _markers(cells, odd) | ~cells.present
 
 
 def _numerals(texts: Array, known: Mask, missing: Mask, notations: tuple[str, ...]) -> Numerals:

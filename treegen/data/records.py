@@ -16,6 +16,7 @@ from treegen.data.cells import Cells
 from treegen.data.dataset import CategoryColumn, Column
 from treegen.data.names import column_name, find_column, match_names, quoted_list
 from treegen.data.numerals import (
+    Numerals,
     number_column,
     proven_decimal,
     read_as_feature,
@@ -126,7 +127,7 @@ def _column_names(features: Sequence[Feature], block: Block) -> dict[str, str]:
 def _label_name(label: str, block: Block) -> str:
     if not _is_table(block):
         return FOLDER
-    return find_column(label, block.named, block.source.name, "the label")
+    return find_column(label, block.named, block.source.name, "the model")
 
 
 def _shown_columns(block: Block) -> dict[str, str]:
@@ -147,38 +148,39 @@ def _encode(
     for feature, own in zip(features, cells):
         missing = tuple(dict.fromkeys((*feature.missing, *reading.missing)))
         if feature.kind == "category":
-            values = list(map(replace(feature, missing=missing).category, own.distinct.to_pylist()))
+            values = _categories(replace(feature, missing=missing), own, raw[feature.name].typed)
             columns[feature.name] = coded(feature, own, values)
         elif feature.kind == "text":
             columns[feature.name] = text_column(replace(feature, missing=missing), own)
     return columns
 
 
+def _categories(feature: Feature, cells: Cells, typed: bool) -> list[str]:
+    """The value of each distinct cell."""
+    values = map(feature.category, cells.distinct.to_pylist())
+    return [feature.typed_values.get(value, value) for value in values] if typed else list(values)
+
+
 def _numbers(
     pairs: Sequence[tuple[Feature, Cells]], block: Block, reading: ReadOptions
 ) -> dict[str, Column]:
-    """Numbers as their features read them, unless the file is written in another way."""
-    strict = in_parallel(lambda pair: read_as_feature(pair[1], pair[0]), pairs)
-    loose = {
-        feature.name: read_numerals(cells, reading.decimal)
-        for (feature, cells), numerals in zip(pairs, strict)
-        if numerals.strays.any()
-    }
-    decimal = reading.decimal or proven_decimal(loose.values())
+    """Numbers as their features read them, unless the file shows that it writes them otherwise."""
+    read = in_parallel(lambda pair: (*pair, read_as_feature(pair[1], pair[0])), pairs)
+    foreign = (read_numerals(cells, None) for _, cells, own in read if own.strays.any())
+    decimal = reading.decimal or proven_decimal(foreign)
 
-    def column(item: tuple[tuple[Feature, Cells], Any]) -> Column:
-        (feature, cells), own = item
-        values = own.values
-        if feature.name in loose or decimal:
-            mark = decimal or _decimal_mark(feature)
-            other = settled(cells, read_numerals(cells, decimal), mark, block)
-            if (strays := own.strays & other.strays).any():
-                advice = "Mend those cells, or name a marker for missing values with --missing."
-                raise stray_error(cells, strays, block, advice)
-            values = np.where(other.strays | own.missing, values, other.values)
-        return number_column(feature, cells, np.where(cells.marked, np.nan, values))
+    def column(feature: Feature, cells: Cells, own: Numerals) -> Column:
+        if decimal is None and not own.strays.any():
+            return number_column(feature, cells, own.values)
+        mark = decimal or _decimal_mark(feature)
+        other = settled(cells, read_numerals(cells, decimal), mark, block)
+        if (strays := own.strays & other.strays).any():
+            advice = "Mend those cells, or name a marker for missing values with --missing."
+            raise stray_error(cells, strays, block, advice)
+        values = np.where(other.strays | own.missing, own.values, other.values)
+        return number_column(feature, cells, values)
 
-    return {c.feature.name: c for c in in_parallel(column, zip(pairs, strict))}
+    return {c.feature.name: c for c in in_parallel(lambda item: column(*item), read)}
 
 
 def _decimal_mark(feature: Feature) -> str | None:
@@ -190,11 +192,12 @@ def _decimal_mark(feature: Feature) -> str | None:
 def _labels(
     name: str, classes: Sequence[str], block: Block, reading: ReadOptions
 ) -> CategoryColumn:
-    cells = Cells(name, _column(block, name), reading.missing)
+    raw = _column(block, name)
+    cells = Cells(name, raw, reading.missing)
     feature = Feature(name, "category", tuple(classes))
     by_fold = {folded(value): value for value in classes}
     exact = set(classes)
-    found = map(feature.category, cells.distinct.to_pylist())
+    found = _categories(feature, cells, raw.typed)
     values = [
         text if text in exact else "" if is_absent else by_fold.get(folded(text), text)
         for text, is_absent in zip(found, absent_cells(cells))

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,14 @@ SIGNATURES = {
 
 # Names the format of a file that neither its extension nor a signature tells.
 Fallback = Callable[[Stream], str]
+
+
+def listed_if_paths(data: Any) -> Any:
+    """What `Path.glob` gives as a list, and any other data as it was."""
+    if not isinstance(data, Iterator) or frames.is_frame(data):
+        return data
+    first = list(islice(data, 1))
+    return [*first, *data] if source_paths(first) else chain(first, data)
 
 
 def source_paths(data: Any) -> list[Path]:
@@ -94,8 +102,7 @@ def _any_blocks(
 ) -> Iterator[Block]:
     if frames.is_frame(data):
         return frames.read_frame(data)
-    if isinstance(data, Iterator):
-        data = _listed_if_paths(data)
+    data = listed_if_paths(data)
     if paths := source_paths(data):
         return chain.from_iterable(_path_blocks(path, reading, notes, fallback) for path in paths)
     if isinstance(data, (Mapping, bytes)) or not isinstance(data, Iterable):
@@ -104,12 +111,6 @@ def _any_blocks(
             f"not of type {type(data).__name__}."
         )
     return objects.read_objects(enumerate(data), Source("the data", "objects", "record"))
-
-
-def _listed_if_paths(items: Iterator[object]) -> Iterable[object]:
-    for first in items:
-        return [first, *items] if isinstance(first, os.PathLike) else chain([first], items)
-    return []
 
 
 def _path_blocks(

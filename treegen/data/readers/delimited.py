@@ -41,8 +41,10 @@ def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Blo
         head = _head(rest)
         layout, chunk = _layout(head, stream.name, reading, notes)
         row = layout.first_row
+        # Each column of a chunk has a fixed cost, so a wide table takes larger chunks.
+        size = CHUNK_CHARACTERS * min(1 + len(layout.headers) // 1000, 8)
         while True:
-            chunk += text.read(max(CHUNK_CHARACTERS, 2000 * len(layout.headers))) + next(rest, "")
+            chunk += text.read(size) + next(rest, "")
             arrays = _parse_regular(chunk, layout) or _parse_any(chunk, rest, layout, row)
             numbers = np.arange(row, row + len(arrays[0]))
             columns = map(RawColumn, arrays)
@@ -107,20 +109,21 @@ def _delimiter(head: Sequence[str], chosen: str | None) -> str:
             raise OptionError(f"--delimiter takes one character or tab, not {quoted(chosen)}.")
         return delimiter
 
-    def agreeing_rows(delimiter: str) -> int:
-        rows = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
-        return usual_length([row for row in rows if len(row) > 1])[0]
+    def agreement(delimiter: str) -> float:
+        reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
+        rows = [row for row in reader if any(map(str.strip, row))]
+        count, _ = usual_length([row for row in rows if len(row) > 1])
+        # A table of one column has no delimiter, though a cell of it may hold one.
+        return count / len(rows) if count > 1 or (count and len(rows[0]) > 1) else 0
 
-    counts = {delimiter: agreeing_rows(delimiter) for delimiter in DELIMITERS}
-    best = max(counts, key=counts.__getitem__)
-    # A table of one column has no delimiter, though a few of its cells may hold one.
-    return best if counts[best] > 1 or any(best in line for line in head[:1]) else ","
+    shares = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else ","
 
 
 def _parse_regular(chunk: str, layout: _Layout) -> list[Array] | None:
     data, has_quotes = chunk.encode(), '"' in chunk
     # Arrow would skip a BOM, and keep the runs of spaces that align columns.
-    if len(data) > limits.FIELD_BYTES or chunk.startswith(BOM) or layout.delimiter == " ":
+    if chunk.startswith(BOM) or layout.delimiter == " ":
         return None
     if has_quotes and not matches(pa.array([data]), _regular_quoting(layout.delimiter))[0]:
         return None
@@ -130,7 +133,7 @@ def _parse_regular(chunk: str, layout: _Layout) -> list[Array] | None:
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
                 use_threads=thread_count() > 1,
-                block_size=max(2**19, 1000 * len(names)),
+                block_size=max(2**20, 1000 * len(names)),
                 column_names=names,
             ),
             pyarrow.csv.ParseOptions(

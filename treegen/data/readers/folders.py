@@ -63,14 +63,15 @@ def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Blo
     label = None if stream.path == STANDARD_INPUT else _folder_name(stream.path.parent)
     file = _File(stream.path, label, is_loose=label is not None)
     source = Source(stream.name, "documents" if reading.format == "text" else "mail")
-    return _blocks(_items(stream, file, reading, notes), source)
+    return _blocks(_items(stream, file, reading, notes), source, notes)
 
 
 def read_folder(folder: Path, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
     files = _class_files(folder)
     if reading.format is None:
         formats = [_format(file.path) for file in files]
-        is_mail = "mbox" in formats or 2 * formats.count("text") <= len(formats)
+        has_mailbox = any(extension(file.path) == ".mbox" for file in files)
+        is_mail = has_mailbox or 2 * formats.count("text") <= len(formats)
     else:
         formats, is_mail = [reading.format] * len(files), reading.format != "text"
 
@@ -80,7 +81,7 @@ def read_folder(folder: Path, reading: ReadOptions, notes: list[str]) -> Iterato
             with opened(file.path) as stream:
                 yield from _items(stream, file, replace(reading, format=chosen), notes)
 
-    return _blocks(items(), Source(shown_path(folder), "mail" if is_mail else "documents"))
+    return _blocks(items(), Source(shown_path(folder), "mail" if is_mail else "documents"), notes)
 
 
 def contents(folder: Path) -> list[Path]:
@@ -142,7 +143,10 @@ def _format(path: Path) -> str:
 def _items(stream: Stream, file: _File, reading: ReadOptions, notes: list[str]) -> Iterator[_Item]:
     if reading.format == "text":
         with decoded(stream, reading.encoding) as text:
-            yield _Item(stream.name, {TEXT: text.read(limits.FIELD_BYTES + 1)}, file.label)
+            document = text.read(limits.FIELD_BYTES + 1)
+        if len(document) > limits.FIELD_BYTES:
+            raise DataError(f"{stream.name} is past the limit of {limits.FIELD_BYTES >> 20} MB.")
+        yield _Item(stream.name, {TEXT: document}, file.label)
         return
     label = file.label
     found: Iterable[tuple[str, bytes]]
@@ -163,7 +167,7 @@ def _items(stream: Stream, file: _File, reading: ReadOptions, notes: list[str]) 
             notes.append(f"Skipped {place}: {error}.")
 
 
-def _blocks(items: Iterable[_Item], source: Source) -> Iterator[Block]:
+def _blocks(items: Iterable[_Item], source: Source, notes: list[str]) -> Iterator[Block]:
     done = 0
     for group in groups((sum(map(len, item.fields.values())), item) for item in items):
         columns = {SOURCE: RawColumn(_texts([item.place for item in group]), declared="unnamed")}
@@ -173,6 +177,8 @@ def _blocks(items: Iterable[_Item], source: Source) -> Iterator[Block]:
         numbers = range(done + 1, done + len(group) + 1)
         yield new_block(source, list(columns), columns.values(), numbers)
         done += len(group)
+    if not done:
+        notes.append(f"{source.name} holds no message or document.")
 
 
 def _texts(texts: Sequence[str | None]) -> pa.Array:

@@ -97,4 +97,6 @@ def _arrow_column(cells: Array) -> RawColumn:
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return RawColumn(pc.cast(cells, pa.large_string()))
     declared: Declared | None = "nested" if pa.types.is_nested(kind) else None
-    return RawColumn(spelled(cells), declared=declared, floats=pa.types.is_decimal(kind))
+    return RawColumn(
+        spelled(cells), declared=declared, typed=True, floats=pa.types.is_decimal(kind)
+    )

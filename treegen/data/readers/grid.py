@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
 
-from treegen.data.arrays import Mask, among, trimmed
+from treegen.data.arrays import Mask, among, picked, trimmed
 from treegen.data.block import Block
 from treegen.data.names import column_name, quoted_list
 from treegen.errors import DataError
@@ -30,8 +29,9 @@ def find_header(
     if not reading.header:
         return [f"column{i + 1}" for i in range(len(rows[first]))], first
     at = _below_titles(rows)
-    if at > first and _is_case(rows[at], rows[at + 1 :]):
-        at = first
+    # A short row directly above numbers is a header that lacks names, not a title.
+    if at and 1 < len(rows[at - 1]) < len(rows[at]) and any(map(_number, rows[at])):
+        at -= 1
     if _is_case(rows[at], rows[at + 1 :]):
         raise DataError(
             f"{origin}, row {at + 1}: {quoted_list(rows[at])} look like values, not column "
@@ -65,7 +65,7 @@ def _rows_equal(block: Block, texts: Row) -> Mask:
     for column, text in zip(block.columns.values(), texts):
         if not equal.any():
             break
-        equal[equal] = among(trimmed(column.cells.filter(pa.array(equal))), [text])
+        equal[equal] = among(trimmed(picked(column.cells, equal)), [text])
     return equal
 
 
@@ -104,10 +104,13 @@ def _is_case(row: Row, below: Sequence[Row]) -> bool:
             numbers.append(number)
         elif 2 * len(set(column)) <= len(column):
             recurs.append(cell in column)
-    # Years, wavelengths and 0, 1, 2 are real names of columns, and they come in order.
-    if len({(a > b) - (a < b) for a, b in pairwise(numbers)}) > 1:
-        return True
-    return len(numbers) + len(recurs) > 1 and bool(recurs) and all(recurs)
+    steps = [b - a for a, b in pairwise(numbers)]
+    if len(numbers) == sum(map(bool, row)):
+        return any(step != 1 for step in steps)  # Frames number their columns 0, 1, 2.
+    if recurs and (all(recurs) or not any(recurs)):
+        return all(recurs) and len(numbers) + len(recurs) > 1
+    # Years and wavelengths are real names of columns, but they come in order.
+    return len(set(map(np.sign, steps))) > 1
 
 
 def _columns(row: Row, below: Sequence[Row]) -> list[list[str]]:

@@ -7,6 +7,7 @@ from email.errors import MessageError
 from itertools import chain, pairwise
 from typing import BinaryIO
 
+from treegen import limits
 from treegen.errors import DataError
 from treegen.model.mail import message_fields
 
@@ -50,6 +51,8 @@ def parse_message(data: bytes) -> dict[str, str]:
         raise DataError("its MIME structure is broken") from None
     if not message.keys():
         raise DataError("it has no headers")
+    if any(len(field.encode(errors="replace")) > limits.FIELD_BYTES for field in fields.values()):
+        raise DataError(f"its text is past the limit of {limits.FIELD_BYTES >> 20} MB")
     return fields
 
 
