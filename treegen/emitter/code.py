@@ -13,7 +13,7 @@ from treegen.emitter.syntax import SPELLED_OUT, Form, Syntax, form_of, threshold
 from treegen.model.conditions import Categories, Condition, Numbers
 from treegen.model.wording import describe, seen_part, word_phrase
 from treegen.model.words import shape_digits
-from treegen.prose import counted, decimal, quoted
+from treegen.prose import decimal, quoted
 
 # Stands where a statement's list goes. Every language escapes it in users' text.
 _ITEMS = "\0"
@@ -53,6 +53,8 @@ class Code:
             self._types = dict.fromkeys(syntax.types, "Watched")
             self._statements.update(self._explaining.statements)
         self._string = cache(syntax.string)
+        self._label = syntax.label or self._string
+        self._member = syntax.member or (lambda _, value: self._string(value))
         names = Names(syntax.reserved)
         # Untested features take their names too, so that testing one later renames no other.
         self.locals = names.claim_all(rules.model.feature_named, "column")
@@ -101,17 +103,14 @@ class Code:
         return self._beside(lines, note) or ([*lines, below] if is_kept else lines)
 
     def _return(self, depth: int, rule: Rule) -> list[Line]:
-        tally = self._rules.quoted(rule)
-        note = counted(tally.size, "case")
+        note = self._rules.evidence(rule)
         if rule.label is None:
-            lines, note = self._lines(depth, "pass", {}), f"{note} passed on"
+            lines = self._lines(depth, "pass", {})
         else:
             items = (
                 self._evidence(rule, rule.label, self._explaining.pair) if self._explaining else ()
             )
-            lines = self._lines(depth, "return", {"label": self._string(rule.label)}, items)
-            if errors := tally.errors(rule.label):
-                note += f", {errors:,} wrong"
+            lines = self._lines(depth, "return", {"label": self._label(rule.label)}, items)
         return self._beside(lines, note) or [self._comment(depth, note), *lines]
 
     def _evidence(self, rule: Rule, label: str, pair: Callable[[str, str], str]) -> list[str]:
@@ -125,13 +124,14 @@ class Code:
 
     def _test(self, test: Condition) -> tuple[str, list[str], str]:
         """A test's text, the items of its list, and a note for what the text leaves unsaid."""
-        form = form_of(test)
+        form, name = form_of(test), self.locals[test.feature]
         note, items = _NOTES.get(form, ""), []
         if isinstance(test, Numbers):
             operand = _number(threshold_of(test))
         elif isinstance(test, Categories):
-            items = [self._string(value) for value in sorted(test.values)]
-            operand = items[0] if items else ""
+            values = [self._member(name, value) for value in sorted(test.values)]
+            operand = values[0] if values else self._member(name, "")
+            items = [self._syntax.item % {"name": name, "operand": value} for value in values]
         else:
             operand = self._string(test.word)
             note = word_phrase(test.word) if shape_digits(test.word) else ""
@@ -139,7 +139,7 @@ class Code:
             note = "also if missing or unseen" if items else "also if missing"
         if not test.feature.isascii():
             note = f"column {quoted(test.feature)}{note and ', '}{note}"
-        fields = {"name": self.locals[test.feature], "operand": operand, "items": _ITEMS}
+        fields = {"name": name, "operand": operand, "items": _ITEMS}
         return self._tests[form] % fields, items, note
 
     def _else_note(self, statement: layout.Test) -> str:

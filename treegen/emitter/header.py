@@ -11,7 +11,7 @@ MARK = "learned by treegen"
 WIDTH = 84
 
 
-def header_lines(rules: RuleSet, model_file: str | None) -> list[str]:
+def header_lines(rules: RuleSet, model_file: str | None, has_else: bool = True) -> list[str]:
     """Printable lines, to be escaped as comments. The first two hold no text of the user's."""
     lines = [f"Decision rules {MARK}.", ""]
     lines += ["To change them, rebuild this file: hand edits are overwritten.", ""]
@@ -26,10 +26,15 @@ def header_lines(rules: RuleSet, model_file: str | None) -> list[str]:
         )
     if model_file is not None and rules.model.recipe.sources:
         lines.append(f"Rebuild:   treegen update {visible(shlex.quote(model_file))}")
-    lines += ["", "A missing or unseen value fails every comparison, so it takes the else branch."]
+    lines += ["", *(_about_else(rules) if has_else else [])]
+    lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
+    return lines
+
+
+def _about_else(rules: RuleSet) -> list[str]:
+    lines = ["A missing or unseen value fails every comparison, so it takes the else branch."]
     if rules.forms.intersection(SPELLED_OUT):
         lines.append("The exceptions, which keep a long chain flat, are tests that say so.")
-    lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
     return lines
 
 

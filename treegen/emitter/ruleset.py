@@ -5,10 +5,12 @@ from functools import cached_property
 from treegen.emitter.rules import Body, Chain, Rule, bodies_in, lower, rules_in
 from treegen.emitter.syntax import Form, form_of
 from treegen.emitter.tidy import tidy
+from treegen.errors import EmitError
 from treegen.model.conditions import Condition
 from treegen.model.model import Model
 from treegen.model.schema import Feature
 from treegen.model.tree import Tally, combined
+from treegen.prose import counted, listed, quoted
 
 
 class RuleSet:
@@ -47,6 +49,24 @@ class RuleSet:
         """The evidence that is written beside a rule."""
         tallies = [self.model.trees[index][position].quoted for index, position in rule.leaves]
         return combined(tallies) if len(tallies) > 1 else tallies[0]
+
+    def evidence(self, rule: Rule) -> str:
+        """`12 cases, 1 wrong`."""
+        tally = self.quoted(rule)
+        cases = counted(tally.size, "case")
+        if rule.label is None:
+            return f"{cases} passed on"
+        errors = tally.errors(rule.label)
+        return f"{cases}, {errors:,} wrong" if errors else cases
+
+    def refuse_words(self, language: str) -> None:
+        """For a target that cannot find a text's words."""
+        if texts := [quoted(feature.name) for feature in self.features if feature.kind == "text"]:
+            raise EmitError(
+                f"These rules test the words of {listed(texts)}, and {language} cannot split a "
+                "text into words exactly as they were learned. Emit Python, Tcl or JavaScript, "
+                "or learn without that text by --ignore."
+            )
 
 
 def _stages(model: Model) -> list[Body]:
