@@ -47,6 +47,9 @@ class Syntax:
                 A format may have several lines.
     parameter   takes `name` and `type`; `argument` takes `name`
     string      a text as a literal
+    label       a label, where that is not a string
+    member      likewise a category's value, from its local name and the value; "" is missing
+    item        one of a test's `items`; takes `name` and `operand`
     comment     printable text, made safe inside a comment
     wrap        breaks a statement that is too long
     """
@@ -60,6 +63,9 @@ class Syntax:
     wrap: Wrap
     own_line_comment: str
     end_of_line_comment: str
+    label: Callable[[str], str] | None = None
+    member: Callable[[str, str], str] | None = None
+    item: str = "%(operand)s"
     parameter: str = "%(name)s"
     argument: str = "%(name)s"
     before_entry_parameters: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""One module for each target of code, named for it, that runs its output for real.
+"""One module for each target of code or SQL engine, named for it, that runs its output for real.
 
 A runner has:
 
@@ -15,15 +15,31 @@ import pkgutil
 import subprocess
 from importlib import import_module
 
+import pytest
+
 from treegen.emitter.source import emit_source
 from treegen.emitter.targets import TARGETS
 from treegen.model.recipe import EmitOptions
 
-CODE_TARGETS = [module.name for module in pkgutil.iter_modules(__path__)]
+SERVICES = ("postgres", "spark")
+
+
+def marked(targets):
+    """As parameters, of which those that need a server or a JVM run only under `-m services`."""
+    return [pytest.param(t, marks=pytest.mark.services) if t in SERVICES else t for t in targets]
+
+
+CODE_TARGETS = marked(module.name for module in pkgutil.iter_modules(__path__))
 
 
 def runner(target):
     return import_module(f"{__name__}.{target}")
+
+
+def spelling(feature, record):
+    """A feature's cell as the record has it, under whichever key."""
+    keys = (feature.name, *feature.headers)
+    return next((record[key] for key in keys if record.get(key) is not None), None)
 
 
 def write_sources(models, target, folder, options=None):

@@ -1,0 +1,89 @@
+"""All headers go into one program, built as C and as C++. Records cross as hex, on stdin."""
+
+import re
+
+from support.places import program
+from support.runners import output_of, spelling
+from treegen.emitter.ruleset import RuleSet
+from treegen.emitter.source import emit_source
+from treegen.model.recipe import EmitOptions
+
+KINDS = ("number", "category")
+READS_RAW = False
+
+STRICT = ("-Wall", "-Wextra", "-Werror", "-pedantic")
+COMPILERS = (("gcc", "-x", "c", "-std=c99"), ("g++", "-x", "c++", "-std=c++11"))
+
+HELPERS = r"""
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *next_text(void) {
+    static char text[8192];
+    unsigned byte;
+    int length;
+    if (scanf("%d", &length) != 1) exit(1);
+    if (length < 0) return NULL;
+    for (int i = 0; i < length && scanf("%x", &byte) == 1; i++) text[i] = (char)byte;
+    text[length] = '\0';
+    return text;
+}
+
+double next_number(void) { return strtod(next_text(), NULL); }
+
+void print_hex(const char *text) {
+    while (*text) printf("%02x", (unsigned char)*text++);
+    puts("");
+}
+"""
+
+
+def printed_by(source, folder, stdin="", flags=()):
+    """What a program prints, which must be the same as C and as C++."""
+    (folder / "main.c").write_text(source)
+    outputs = set()
+    for compiler, *language in COMPILERS:
+        output_of(program(compiler), *language, *STRICT, *flags, "main.c", "-o", "main", cwd=folder)
+        outputs.add(output_of(folder / "main", stdin=stdin))
+    (output,) = outputs
+    return output
+
+
+def run(batches, folder):
+    includes, loops, cells = [], [], []
+    for number, (model, records) in enumerate(batches):
+        name = f"rules_{number}"
+        header = emit_source(model, "c", EmitOptions(name=name))
+        (folder / f"{name}.h").write_bytes(header.encode())
+        features = RuleSet(model).features
+        includes.append(f'#include "{name}.h"')
+        loops.append(_loop(name, header, features, len(records)))
+        cells += [_cell(feature, record) for record in records for feature in features]
+    # The standard headers come first, so that their macros are in force.
+    source = "\n".join([HELPERS, *includes, "int main(void) {", *loops, "}", ""])
+    printed = printed_by(source, folder, stdin="\n".join(cells))
+    labels = (bytes.fromhex(line).decode() for line in printed.splitlines())
+    return [[next(labels) for _ in records] for _, records in batches]
+
+
+def _loop(name, header, features, count):
+    """The struct has a member for each tested feature, in the model's order."""
+    members = re.findall(r"^    (\w+) (\w+);", header.split("typedef struct")[1], re.MULTILINE)
+    parsers = dict(
+        re.findall(r"^static inline (\w+) (\w+)\(const char \*text\)", header, re.MULTILINE)
+    )
+    reads = [
+        f"f.{member} = {'next_number()' if kind == 'double' else f'{parsers[kind]}(next_text())'};"
+        for kind, member in members[: len(features)]
+    ]
+    return f"""
+    for (int i = 0; i < {count}; i++) {{
+        {name}_features f = {name}_all_missing();
+        {" ".join(reads)}
+        print_hex({name}_label_name({name}_classify(&f)));
+    }}"""
+
+
+def _cell(feature, record):
+    text = feature.read(record).hex() if feature.kind == "number" else spelling(feature, record)
+    return "-1" if text is None else f"{len(text.encode())} {text.encode().hex(' ')}"

@@ -1,0 +1,44 @@
+"""One local session, on loopback."""
+
+import os
+import sys
+from functools import cache, partial
+
+import pyarrow as pa
+import pytest
+
+from support import sql
+from support.places import program
+
+KINDS = sql.KINDS
+READS_RAW = False
+
+SETTINGS = {
+    "spark.master": "local[1]",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+# Spark's names for the types that the tests use.
+TYPES = {"DOUBLE PRECISION": "DOUBLE", "TEXT": "STRING"}
+
+
+@cache
+def session():
+    program("java")
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
+    builder = pytest.importorskip("pyspark.sql").SparkSession.builder
+    return builder.config(map=SETTINGS).getOrCreate()
+
+
+def score(query, columns, rows):
+    cells = pa.table({f"c{i}": column for i, column in enumerate(zip(*rows))})
+    kinds = [TYPES.get(kind, kind) for kind in columns.values()]
+    casts = [f"CAST(c{i} AS {kind})" for i, kind in enumerate(kinds)]
+    frame = session().createDataFrame(cells).selectExpr(*casts).toDF(*columns)
+    frame.createOrReplaceTempView("records")
+    return [tuple(row) for row in session().sql(query).collect()]
+
+
+run = partial(sql.labels_from, score, "spark")
