@@ -67,7 +67,7 @@ def test_a_mistyped_path_gets_a_suggestion():
         load(GOLF.with_name("glof.csv"))
 
 
-@pytest.mark.parametrize("data", [7, None, {"x": [1]}, [], [[1, 2]], [{}]])
+@pytest.mark.parametrize("data", ["", 7, None, {"x": [1]}, [], [[1, 2]], [{}]])
 def test_data_of_another_shape(data):
     with pytest.raises(TreegenError):
         load(data)

@@ -215,6 +215,13 @@ def test_mostly_numbers_become_categories_only_with_a_note():
     assert note.startswith('"x" is mostly numbers') and '"3+"' in note
 
 
+@pytest.mark.parametrize(
+    ("cells", "warned"), [(["$5", "\u20ac5"], True), (["50%", "0.4"], True), (["$5", "6"], False)]
+)
+def test_mixed_units_earn_a_note(cells, warned):
+    assert any("without converting" in note for note in load(labelled(cells)).notes) == warned
+
+
 @pytest.mark.parametrize("row", ["Total,1,1,no,Play", "rain,1030,1124,no,Play"])
 def test_totals_earn_a_note(row, tmp_path):
     (note,) = load(saved(tmp_path, GOLF.read_text() + row)).notes
@@ -245,6 +252,7 @@ def test_pandas_types():
             "flag": pd.array([True, None, False], "boolean"),
             "count": pd.array([1, None, 3], "Int64"),
             "mixed": [np.int8(1), "a", pd.NA],
+            "band": pd.cut([1, 5, 1], [0, 2, 9]),
             "when": pd.to_datetime(["2024-01-01", None, "2024-01-02"]),
             "y": [1.0, 0.0, 1.0],
         }
@@ -256,6 +264,7 @@ def test_pandas_types():
         "flag": ["true", "", "false"],
         "count": [1, None, 3],
         "mixed": ["1", "a", ""],
+        "band": ["(0, 2]", "(2, 9]", "(0, 2]"],
         "y": ["1", "0", "1"],
     }
     assert features(dataset)["size"].values == ("small", "medium", "large")

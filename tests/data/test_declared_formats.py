@@ -77,5 +77,5 @@ def test_names_that_are_prose_point_to_the_way_out(tmp_path):
         ("weather.numeric.arff", 5),
     ],
 )
-def test_samples_give_the_leaves_of_release_8(name, leaves, public_data):
+def test_leaves_of_the_samples(name, leaves, public_data):
     assert treegen.learn(public_data / "formats" / name, algorithm="c45").leaf_count == leaves

@@ -68,6 +68,7 @@ def test_subfolders_of_a_maildir(tmp_path):
     for name in ("Inbox/cur/1", "Inbox/new/2", "Inbox/.Spam/cur/3", "Inbox/.Spam/new/4"):
         saved(tmp_path, message("x"), name)
     assert cases(load(tmp_path / "Inbox"))["folder"] == ["Inbox", "Inbox", "Spam", "Spam"]
+    assert load(tmp_path / "Inbox/cur/1").classes == ("Inbox",)
 
 
 def test_from_lines_in_a_body_do_not_split_it(tmp_path):

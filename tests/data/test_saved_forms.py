@@ -62,6 +62,7 @@ PLAIN_FORMS = {
     "thousands apostrophes": (prices(lambda x: f"{x:,}".replace(",", "'")), {}),
     "dollars": (prices("${:,.2f}".format), {}),
     "euros": (prices(lambda x: german(x) + "\u00a0\u20ac"), {}),
+    "no-break spaces": (prices("\u00a0{}\u00a0".format), {}),
     "currency codes": (prices("CHF {}".format), {}),
     "accounting": (prices(accounting), {}),
     "minus signs": (prices(lambda x: str(x).replace("-", "\u2212")), {}),
@@ -87,6 +88,8 @@ PLAIN_FORMS = {
 OTHER_FORMS = {
     "title rows": ("Sales by region\n\n" + CLEAN, {}),
     "padded title rows": ("Sales,,,\nExported,today,,\n,,,\n" + CLEAN, {}),
+    "title with commas": ("Sales, by region, 2024, final\n\n" + CLEAN, {}),
+    "long title": ("Sales, by region, 2024, final, net\n" + CLEAN, {}),
     "group names": ("Where,How much,,What\n" + CLEAN, {}),
     "separator line": ("sep=;\n" + csv_text(TABLE, delimiter=";"), {}),
     "blank rows": (CLEAN.replace("\nWest", "\n,,,\n  \nWest") + ",,,\n", {}),

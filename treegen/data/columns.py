@@ -13,7 +13,7 @@ from treegen.data.cells import Cells
 from treegen.data.dataset import Codes, Column, NumberColumn
 from treegen.data.identifiers import first_words_tell_label, number_keys
 from treegen.data.kinds import guess_kind
-from treegen.data.names import quoted_list
+from treegen.data.notes import mixed_units, mostly_numbers
 from treegen.data.numerals import (
     Numerals,
     number_column,
@@ -73,7 +73,10 @@ def encode_columns(
     decimal = proven_decimal(s.numerals for s in surveys.values() if s.numerals)
     left_out = {name: REASONS[s.kind] for name, s in surveys.items() if s.kind in REASONS}
     guessed = {name for name, s in surveys.items() if s.is_guess}
-    notes += filter(None, (_mostly_numbers(s) for s in surveys.values()))
+    for found in map(surveys.__getitem__, names):
+        if found.numerals is not None:
+            describe = mixed_units if found.kind == "number" else mostly_numbers
+            notes += describe(found.cells, found.numerals)
     numeric = [name for name in names if surveys[name].kind == "number"]
     encoded = in_parallel(lambda name: _numbers(surveys.pop(name), decimal, table), numeric)
     columns: dict[str, Column] = dict(zip(numeric, encoded))
@@ -116,15 +119,3 @@ def _numbers(survey: _Survey, decimal: str | None, table: Block) -> NumberColumn
     numerals = settled(cells, survey.numerals, decimal, table)
     feature = replace(cells.feature("number", numerals.missing), notations=numerals.notations)
     return number_column(feature, cells, numerals.values)
-
-
-def _mostly_numbers(survey: _Survey) -> str | None:
-    cells, numerals = survey.cells, survey.numerals
-    if survey.kind != "category" or numerals is None or not numerals.strays.any():
-        return None
-    if cells.size(numerals.known) <= cells.size(numerals.strays):
-        return None
-    return (
-        f"{quoted(cells.name)} is mostly numbers, but is read as categories since it holds "
-        f"{quoted_list(cells.spellings(numerals.strays), 3)}; --missing can name a marker."
-    )

@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
-from treegen.data.arrays import Mask, is_text, matches
+from treegen.data.arrays import Mask, is_text, matches, picked
 from treegen.data.block import Block
+from treegen.data.cells import Cells
 from treegen.data.dataset import Column, NumberColumn
 from treegen.data.names import excerpt, quoted_list
+from treegen.data.numerals import Numerals
 from treegen.model.schema import Feature
 from treegen.prose import counted, listed, quoted
 
+_NO_UNIT = "[-+0-9.,()'\u2019\u2212 \u00a0\u202f]"
 _TOTAL = r"(?i)^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|average|mean):?\s*$"
 
 
@@ -30,6 +34,25 @@ def spelling_notes(features: Sequence[Feature]) -> Iterator[str]:
             f"Merged spellings that differ only in case or spacing in {_names(varied)}: "
             f"{merged}. --keep-case keeps them apart."
         )
+
+
+def mostly_numbers(cells: Cells, numerals: Numerals) -> Iterator[str]:
+    if numerals.strays.any() and cells.size(numerals.known) > cells.size(numerals.strays):
+        yield (
+            f"{quoted(cells.name)} is mostly numbers, but is read as categories since it holds "
+            f"{quoted_list(cells.spellings(numerals.strays), 3)}; --missing can name a marker."
+        )
+
+
+def mixed_units(cells: Cells, numerals: Numerals) -> Iterator[str]:
+    if not {"currency code", "currency", "percent"}.intersection(numerals.notations):
+        return
+    texts = picked(cells.texts, numerals.known & (numerals.values != 0))
+    units = set(pc.unique(pc.replace_substring_regex(texts, _NO_UNIT, "")).to_pylist())
+    # A bare amount is surely in the column's currency, but 0.4 beside 50% may be 40%.
+    if len(units - {""}) > 1 or units == {"%", ""}:
+        shown = " and ".join(excerpt(unit) if unit else "no unit" for unit in sorted(units)[-2:])
+        yield f"{quoted(cells.name)} has numbers with {shown}, which are read without converting."
 
 
 def class_notes(label: Feature) -> Iterator[str]:

@@ -30,6 +30,7 @@ from treegen.data.readers.streams import Stream
 from treegen.data.sources import read_blocks
 from treegen.data.text import text_column
 from treegen.errors import DataError, suggestion
+from treegen.model.mail import message_fields
 from treegen.model.recipe import ReadOptions
 from treegen.model.schema import Feature
 from treegen.threads import in_parallel
@@ -70,7 +71,7 @@ def read_records(
     notes: list[str] = []
     shown: dict[str, str] = {}
     source: Source | None = None
-    for block in read_blocks(data, reading, notes, partial(_table_or_text, features=features)):
+    for block in read_blocks(data, reading, notes, partial(_table_or_text, features, notes)):
         if block.source is not source:
             source = block.source
             names = _column_names(features, block)
@@ -92,17 +93,18 @@ def read_records(
         notes.clear()
 
 
-def _table_or_text(stream: Stream, features: Sequence[Feature]) -> str:
+def _table_or_text(features: Sequence[Feature], notes: list[str], stream: Stream) -> str:
     """For a model of texts alone, a file is one text unless a line of it names the columns."""
     if not features or any(feature.kind != "text" for feature in features):
         return "csv"
     wanted = [feature.name for feature in features]
-    first = stream.head.decode(errors="replace").replace("\0", "").splitlines()[:1]
+    first = stream.head.decode("utf-8-sig", "ignore").replace("\0", "").splitlines()[:1]
     for delimiter in DELIMITERS:
         cells = map(column_name, next(csv.reader(first, delimiter=delimiter), []))
         if match_names(wanted, dict.fromkeys(cells), stream.name):
             return "csv"
-    return "eml" if {"subject", "from", "to", "list", "body"}.issuperset(wanted) else "text"
+    notes.append(f"Read {stream.name} as one text, since its first line names no tested column.")
+    return "eml" if set(wanted) <= message_fields(b"").keys() else "text"
 
 
 def _is_table(block: Block) -> bool:

@@ -62,6 +62,9 @@ def source_paths(data: Any) -> list[Path]:
     items = data if isinstance(data, (list, tuple)) else [data]
     if not all(isinstance(item, (str, os.PathLike)) for item in items):
         return []
+    for name in map(os.fspath, items):
+        if not name or "\0" in name:
+            raise DataError(f"{quoted(name)} cannot be the name of a file.")
     paths = [Path(item) for item in items]
     # `credit.*` names both files of a C4.5 pair, which hold one set of cases.
     pairs = [c45.beside(path, ".data") for path in paths if extension(path) == ".names"]

@@ -22,6 +22,7 @@ class Rewrite(NamedTuple):
 # A model names its notations, so no pattern ever comes from a model file.
 # They apply in this order.
 NOTATIONS = {
+    "no-break space": Rewrite("^\u00a0+|\u00a0+$", ""),
     "currency code": Rewrite(f"[ \u00a0]?({CURRENCY_CODES})[ \u00a0]*", ""),
     "currency": Rewrite("[ \u00a0]?[$\u00a3\u00a5\u20a0-\u20bf][ \u00a0]*", ""),
     "percent": Rewrite("[ \u00a0\u202f]?%$", ""),

@@ -122,19 +122,28 @@ def _files_under(folder: Path) -> Iterator[Path]:
         pending += filter(os.path.isdir, inside)
 
 
+def _in_maildir(folder: Path) -> bool:
+    return folder.name in ("cur", "new") and _is_maildir(folder.parent)
+
+
 def _is_maildir(path: Path) -> bool:
-    return os.path.isdir(path / "cur") and os.path.isdir(path / "new")
+    # Archives and git drop empty folders, so not all three need be there.
+    return os.path.isdir(path / "cur") or (
+        os.path.isdir(path / "new") and os.path.isdir(path / "tmp")
+    )
 
 
 def _folder_name(folder: Path) -> str:
     """A Maildir's subfolder is `.Spam`, and Apple Mail exports a folder `Spam.mbox`."""
-    return visible(Path(os.path.abspath(folder)).name).removeprefix(".").removesuffix(".mbox")
+    folder = Path(os.path.abspath(folder))
+    name = folder.parent.name if _in_maildir(folder) else folder.name
+    return visible(name).removeprefix(".").removesuffix(".mbox")
 
 
 def _format(path: Path) -> str:
     if extension(path) in DOCUMENT_EXTENSIONS:
         return "text"
-    if path.parent.name in ("cur", "new") and _is_maildir(path.parent.parent):
+    if _in_maildir(path.parent):
         return "eml"
     with opened(path) as stream:
         return mail_format(stream) or "text"

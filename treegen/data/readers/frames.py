@@ -64,10 +64,11 @@ def _blocks(tables: Iterable[Any], source: Source, first_row: int) -> Iterator[B
 
 
 def _pandas_column(series: Any) -> RawColumn:
-    if series.dtype == object or hasattr(series.dtype, "fill_value"):
-        return python_column(series.tolist())
-    if series.dtype != "category":
+    is_plain = series.dtype.kind in "biufmM" and not hasattr(series, "sparse")
+    if is_plain or series.dtype.type is str:
         return _arrow_column(pa.array(series, from_pandas=True))
+    if series.dtype != "category":
+        return python_column(series.tolist())
     values = _pandas_column(series.cat.categories.to_series())
     codes = series.cat.codes.to_numpy()
     return replace(

@@ -9,6 +9,7 @@ import numpy as np
 from treegen.data.arrays import Mask, among, picked, trimmed
 from treegen.data.block import Block
 from treegen.data.names import column_name, quoted_list
+from treegen.data.numerals import NO_VALUE
 from treegen.errors import DataError
 from treegen.model.numbers import parse_number
 from treegen.model.recipe import ReadOptions
@@ -70,39 +71,45 @@ def _rows_equal(block: Block, texts: Row) -> Mask:
 
 
 def _below_titles(rows: Sequence[Row]) -> int:
-    """The first row that is full enough to be the header."""
+    """The position of the first row that is no title, remark or row of group names."""
     _, length = usual_length(rows)
     filled = [sum(map(bool, row)) for row in rows]
     width = max(count for count, row in zip(filled, rows) if len(row) == length)
+    full = [i for i, row in enumerate(rows) if len(row) == length and filled[i] == width]
     for at, (row, count) in enumerate(zip(rows, filled)):
+        following = next((i for i in full if i > at), None)
+        if following is None:
+            return at
+        set_apart = len(row) != length or 0 in filled[at:following]
         # Frame libraries leave the first header empty, above their index.
-        if count >= width or (count == width - 1 > 0 and not row[0]):
+        is_full = count >= width or (count == width - 1 > 0 and not row[0])
+        if not is_full and (2 * count <= width or (count <= 2 and set_apart)):
+            continue
+        if (is_full and not set_apart) or not _is_header(rows[following], rows[following + 1 :]):
             return at
-        next_full = next(i for i in range(at, len(rows)) if filled[i] >= width)
-        set_apart = len(row) < length or 0 in filled[at:next_full]
-        is_title = 2 * count <= width or (count <= 2 and set_apart)
-        if not is_title and not _names_numbers(rows[at + 1], rows[at + 2 :]):
-            return at
-    raise AssertionError("no row is as full as the fullest")
+    raise AssertionError("a full row follows the last")
 
 
-def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
-    """Whether the row is all words, and some stand above columns of numbers."""
-    words = all(cell and _number(cell) is None for cell in row)
-    return words and any(map(_are_numbers, _columns(row, below)))
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row is all words, which stand above numbers or above other, repeated words."""
+    if any(_is_absent(cell) or _number(cell) is not None for cell in row):
+        return False
+    columns = _columns(row, below)
+    is_new = [cell not in c for cell, c in zip(row, columns) if c and _repeats(c)]
+    return any(map(_are_numbers, columns)) or (len(is_new) > 1 and all(is_new))
 
 
 def _is_case(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row looks like those below it, and so is no header."""
     numbers, recurs = [], []
     for cell, column in zip(row, _columns(row, below)):
-        if cell in ("", "?") or not column:
+        if _is_absent(cell) or not column:
             continue
         if _are_numbers(column):
             if (number := _number(cell)) is None:
                 return False
             numbers.append(number)
-        elif 2 * len(set(column)) <= len(column):
+        elif _repeats(column):
             recurs.append(cell in column)
     steps = [b - a for a, b in pairwise(numbers)]
     if len(numbers) == sum(map(bool, row)):
@@ -115,7 +122,15 @@ def _is_case(row: Row, below: Sequence[Row]) -> bool:
 
 def _columns(row: Row, below: Sequence[Row]) -> list[list[str]]:
     alike = [other for other in below if len(other) == len(row) and other != row]
-    return [[cell for cell in column if cell not in ("", "?")] for column in zip(*alike)]
+    return [[cell for cell in column if not _is_absent(cell)] for column in zip(*alike)]
+
+
+def _is_absent(cell: str) -> bool:
+    return cell.lower() in ("", "?", *NO_VALUE)
+
+
+def _repeats(column: Row) -> bool:
+    return 2 * len(set(column)) <= len(column)
 
 
 def _are_numbers(column: Row) -> bool:
