@@ -1,6 +1,6 @@
 """A compiler from labelled examples to reviewable if/elif rules."""
 
-from treegen.api import diff, emit, evaluate, learn, load, save, update
+from treegen.api import diff, emit, evaluate, from_sklearn, learn, load, save, update
 from treegen.errors import (
     DataError,
     EmitError,
@@ -22,6 +22,7 @@ __all__ = [
     "diff",
     "emit",
     "evaluate",
+    "from_sklearn",
     "learn",
     "load",
     "save",

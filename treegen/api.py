@@ -82,6 +82,21 @@ def evaluate(
         return score(model, _batches(model, data, recipe.reading, label or model.label))
 
 
+def from_sklearn(
+    tree: Any,
+    feature_names: Iterable[Any] | None = None,
+    class_names: Iterable[Any] | None = None,
+    label: str = "class",
+) -> Model:
+    """A fitted `DecisionTreeClassifier` as a model that agrees with it on every input.
+
+    The names go by position: that of the tree's columns, and that of its `classes_`.
+    """
+    from treegen.learner.from_sklearn import from_sklearn as converted
+
+    return converted(tree, feature_names, class_names, label)
+
+
 def emit(
     model: Model,
     target: str = "python",
