@@ -8,7 +8,7 @@ import pytest
 from support.conformance import assert_agrees
 from support.linters import assert_clean_javascript, assert_clean_python
 from support.places import PUBLIC_TABLES
-from support.runners import CODE_TARGETS, runner
+from support.runners import CODE_TARGETS, marked, runner
 
 import treegen
 from treegen.emitter.verify import verify_python
@@ -63,6 +63,11 @@ def test_tables_texts_and_mail(target, tables, texts, mail, tmp_path):
     assert_agrees(target, [only_tested(*batch) for batch in batches], tmp_path)
     if target in LINTERS:
         LINTERS[target](tmp_path)
+
+
+@pytest.mark.parametrize("target", marked(["c", "sqlite", "duckdb", "postgres", "spark"]))
+def test_tables_in_the_targets_without_words(target, tables, tmp_path):
+    assert_agrees(target, [only_tested(model, rows[:2000]) for model, rows in tables], tmp_path)
 
 
 @pytest.mark.parametrize("target", CODE_TARGETS)

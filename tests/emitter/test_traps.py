@@ -3,38 +3,21 @@
 import ast
 import re
 import sys
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from support.conformance import assert_agrees, number_staircase, probe_records, word_staircase
 from support.golf import GOLF_MODEL
+from support.hostile import HOSTILE, everywhere
 from support.linters import assert_clean_javascript, assert_clean_python
 from support.places import ROOT, program
-from support.random_models import AWKWARD_VALUES, leaf, model_of, random_model, split
+from support.random_models import leaf, model_of, random_model
 from support.runners import output_of, write_sources
 
 from treegen.emitter.names import Names
 from treegen.emitter.source import emit_source
-from treegen.model.recipe import EmitOptions, Recipe
-from treegen.model.schema import Feature
-from treegen.model.tree import Membership
+from treegen.model.recipe import EmitOptions
 
 each_target = pytest.mark.parametrize("target", ["python", "tcl", "javascript"])
-HOSTILE = [
-    *AWKWARD_VALUES,
-    *("encoding: x", "x\rraise SystemExit", "# type: ignore", "# noqa", "# fmt: skip", "noqa"),
-    *("@ts-expect-error", "\\N{", '\\"', "\\'\"", "\\{", "[exit 1]", "\0", "<!--", "%(items)s"),
-]
-
-
-def everywhere(text):
-    """A model with the text as a name, a value, a label, an else's comment and a file."""
-    test = Membership(text, (("plain",), (text,)))
-    features = [Feature(text, "category", ("plain", text)), Feature("c", "category", (text, "z"))]
-    inner = split(Membership("c", ((text,), ("z",))), leaf(text), leaf("other"))
-    model = model_of(features, split(test, inner, leaf("last")), label=text)
-    return replace(model, recipe=Recipe((Path(text.replace("\0", "")),)))
 
 
 @each_target

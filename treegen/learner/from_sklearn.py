@@ -121,12 +121,12 @@ def _cases(weights: Doubles, sizes: Doubles) -> Doubles:
     sample weights, a leaf's cases are shared out as its weight is.
     """
     cases = weights * (1 + np.linalg.lstsq(weights, sizes - weights.sum(1))[0])
-    whole: Doubles = cases.round()
+    whole: Doubles = np.round(cases)
     if np.abs(cases - whole).max() < 1e-4 and whole.min() >= 0 and (whole.sum(1) == sizes).all():
         return whole
     running = weights.cumsum(1)
-    whole = np.diff((running / running[:, -1:] * sizes[:, None]).round(), prepend=0)
-    return whole
+    shared: Doubles = np.diff((running / running[:, -1:] * sizes[:, None]).round(), prepend=0)
+    return shared
 
 
 def _last_double_at_most(threshold: float) -> float:
