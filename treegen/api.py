@@ -131,14 +131,9 @@ def load(path: FilePath) -> Model:
 
 def diff(old: Model, new: Model, data: Data = None, **options: Unpack[Options]) -> Difference:
     """Each region of inputs whose label changes and, with `data`, the records that flip."""
-    from treegen.review.diff import diff as regions
+    from treegen.review.diff import diff as compare
 
-    if data is None:
-        return regions(old, new)
-    from treegen.review.flips import with_flips
-
-    reading = recipe_with(Recipe(), options).reading
-    difference = with_flips(regions(old, new), old, new, data, reading)
+    difference = compare(old, new, data, recipe_with(Recipe(), options).reading)
     _note(difference.notes)
     return difference
 

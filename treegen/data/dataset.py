@@ -12,6 +12,7 @@ from treegen.model.schema import Feature, Record
 Codes = NDArray[np.int32]
 Doubles = NDArray[np.float64]
 Rows = NDArray[np.intp]
+Starts = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class TextColumn:
     """
 
     feature: Feature
-    starts: NDArray[np.int64]
+    starts: Starts
     words: Codes
     vocabulary: tuple[str, ...]
 
@@ -75,14 +76,19 @@ class TextColumn:
         return len(self.vocabulary)
 
     def take(self, rows: Rows) -> "TextColumn":
-        lengths = np.diff(self.starts)[rows]
-        starts = np.concatenate(([0], np.cumsum(lengths)))
-        places = np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])
-        return replace(self, starts=starts, words=self.words[places])
+        starts, words = taken_words(self.starts, self.words, rows)
+        return replace(self, starts=starts, words=words)
 
     def trimmed(self) -> "TextColumn":
         used, words = _renumbered(self.words + 1)
         return replace(self, words=words - 1, vocabulary=tuple(self.vocabulary[i] for i in used))
+
+
+def taken_words(starts: Starts, words: Codes, rows: Rows) -> tuple[Starts, Codes]:
+    lengths = np.diff(starts)[rows]
+    new_starts = np.concatenate(([0], np.cumsum(lengths)))
+    places = np.repeat(starts[rows] - new_starts[:-1], lengths) + np.arange(new_starts[-1])
+    return new_starts, words[places]
 
 
 def _renumbered(codes: Codes) -> tuple[Rows, Codes]:

@@ -7,6 +7,7 @@ from treegen.learner.fit import Fit
 from treegen.learner.grow import all_cases, grow
 from treegen.learner.growth import EVERY_BRANCH, LARGEST_BRANCH, Growth
 from treegen.learner.matrix import CATEGORY, NUMBER, Matrix
+from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings
 from treegen.learner.shrink import Sizes, cut_back
 from treegen.learner.sketch import CUT, FEATURE, KIND, LOW, Sketch
@@ -16,12 +17,14 @@ from treegen.learner.walk import Pruner
 _MIN_GAP = 1e-5
 
 
-def id3(matrix: Matrix, settings: Settings) -> Fit:
+def id3(problem: Problem, settings: Settings) -> Fit:
+    matrix = problem.real
     growth = Growth(LARGEST_BRANCH, settings.by_ratio, settings.min_cases, settings.max_depth)
     return _pruned(matrix, grow(matrix, all_cases(matrix), growth), settings, False)
 
 
-def c45(matrix: Matrix, settings: Settings) -> Fit:
+def c45(problem: Problem, settings: Settings) -> Fit:
+    matrix = problem.real
     growth = Growth(
         EVERY_BRANCH,
         settings.by_ratio,
@@ -54,10 +57,10 @@ def _many_valued(matrix: Matrix) -> tuple[int, ...]:
 
 def _pruned(matrix: Matrix, grown: Sketch, settings: Settings, shares_missing: bool) -> Fit:
     def pruner(tree: Sketch) -> Pruner:
-        return Pruner(matrix, tree, settings.confidence, 0, shares_missing)
+        return Pruner(matrix, tree, shares_missing)
 
     progress.report("Pruning")
-    tree = pruner(grown).prune() if settings.prune else grown
+    tree = pruner(grown).prune(settings.confidence) if settings.prune else grown
     if settings.max_leaves and tree.leaf_count() > settings.max_leaves:
         sizes = Sizes(tree, settings.max_leaves)
         tree = sizes.subtree(sizes.best())

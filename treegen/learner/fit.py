@@ -1,14 +1,14 @@
 """What an algorithm makes of a matrix, and how that becomes a tree of the model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from treegen.data.dataset import Codes, Dataset, Doubles, TextColumn
 from treegen.learner import sketch
-from treegen.learner.matrix import Matrix
+from treegen.learner.problem import Problem
 from treegen.learner.sketch import Sketch
 from treegen.learner.walk import Router
 from treegen.model.descent import Descent, descend
@@ -33,20 +33,19 @@ class Fit:
     thresholds  the number that each CUT of the tree tests against, by row
     unpruned    gives the tree before pruning, which only a summary needs
     fractions   rows of leaf, class and weight, where cases were shared among branches
+    leaf_price  the errors that one more leaf had to save
     """
 
     tree: Sketch
     thresholds: Doubles
     unpruned: Callable[[], Sketch]
     fractions: Doubles | None = None
+    leaf_price: float = 0.0
 
 
-def leaves_reached(matrix: Matrix, tree: Sketch) -> Codes:
-    leaves: Codes = Router(matrix, tree).leaves(np.arange(len(matrix)))
-    return leaves
-
-
-def leaf_tallies(leaves: Codes, dataset: Dataset, fractions: Doubles | None) -> dict[int, Tally]:
+def leaf_tallies(
+    leaves: Codes, dataset: Dataset, fractions: Doubles | None = None
+) -> dict[int, Tally]:
     """The tally of each leaf, from the leaf that each case reaches."""
     classes = dataset.classes
     cells, cell_of_case, counts = np.unique(
@@ -66,14 +65,16 @@ def leaf_tallies(leaves: Codes, dataset: Dataset, fractions: Doubles | None) -> 
     return {leaf: Tally(*pair) for leaf, pair in tallies.items()}
 
 
-def assemble(fit: Fit, matrix: Matrix, dataset: Dataset, labels: Sequence[str | None]) -> Tree:
-    """The fit as nodes in preorder. `labels` gives the answer for each class of the matrix."""
-    rows = fit.tree.nodes.tolist()
-    tallies = leaf_tallies(leaves_reached(matrix, fit.tree), dataset, fit.fractions)
+def assemble(fit: Fit, problem: Problem) -> Tree:
+    """The fit as nodes in preorder."""
+    rows, cases = fit.tree.nodes.tolist(), problem.cases
+    # The fractions of a cascade's tree are by its two answers, not by class.
+    fractions = None if None in problem.answers else fit.fractions
+    tallies = leaf_tallies(Router(problem.real, fit.tree).leaves(), cases, fractions)
     nodes: list[Node] = []
 
     def add_leaf(row: list[int], tally: Tally) -> int:
-        nodes.append(Node(labels[row[sketch.LABEL]], tally, tally))
+        nodes.append(Node(problem.answers[row[sketch.LABEL]], tally, tally))
         return len(nodes) - 1
 
     def add(node: int) -> Descent[int]:
@@ -85,7 +86,7 @@ def assemble(fit: Fit, matrix: Matrix, dataset: Dataset, labels: Sequence[str | 
         for child in range(row[sketch.FIRST], row[sketch.FIRST] + row[sketch.WIDTH]):
             children.append((yield add(child)))
         tally = combined(nodes[child].tally for child in children)
-        test = _test(fit, node, row, matrix, dataset)
+        test = _test(fit, node, row, problem)
         if isinstance(test, Membership) and len(test.groups) > len(children):
             children.append(add_leaf(row, NO_CASES))
         nodes[position] = Node(None, tally, tally, test, tuple(children), row[sketch.ELSE])
@@ -95,11 +96,11 @@ def assemble(fit: Fit, matrix: Matrix, dataset: Dataset, labels: Sequence[str | 
     return tuple(nodes)
 
 
-def _test(fit: Fit, node: int, row: list[int], matrix: Matrix, dataset: Dataset) -> Test:
-    column = dataset.columns[row[sketch.FEATURE]]
+def _test(fit: Fit, node: int, row: list[int], problem: Problem) -> Test:
+    column = problem.cases.columns[row[sketch.FEATURE]]
     name, values = column.feature.name, column.feature.values
     if isinstance(column, TextColumn):
-        word = row[sketch.LOW] - matrix.offsets[row[sketch.FEATURE]]
+        word = row[sketch.LOW] - problem.real.offsets[row[sketch.FEATURE]]
         return HasWord(name, column.vocabulary[word])
     if row[sketch.KIND] == sketch.CUT:
         return Threshold(name, float(fit.thresholds[node]))

@@ -15,6 +15,7 @@ class Growth:
     """
     by_ratio       choose by gain ratio among tests of at least the mean gain, else by gain
     min_cases      the weight that two branches must each have
+    min_word_cases the same at a test of a word, if that is more
     side_share     a threshold's sides each need this share of the weight per class, up to 25
     min_gap        a threshold falls only between values that are further apart than this
     crowded        the numbers that have values as close as that
@@ -31,6 +32,7 @@ class Growth:
     by_ratio: bool
     min_cases: float
     max_depth: int = limits.TREE_DEPTH
+    min_word_cases: float = 0.0
     side_share: float = 0.0
     min_gap: float = 0.0
     crowded: tuple[int, ...] = ()

@@ -13,6 +13,7 @@ from treegen.data.dataset import (
     NumberColumn,
     Rows,
     TextColumn,
+    taken_words,
 )
 from treegen.threads import in_parallel
 
@@ -47,6 +48,17 @@ class Matrix:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def take(self, rows: Rows) -> "Matrix":
+        starts, words = taken_words(self.word_starts, self.words, rows)
+        taken = self.of_codes(self.codes.take(rows, axis=1), self.labels[rows], self.weights[rows])
+        return replace(taken, word_starts=starts, words=words)
+
+    def of_codes(self, codes: Codes, labels: Codes, weights: Doubles) -> "Matrix":
+        """Other cases of the same features, with no words."""
+        no_words = np.zeros(len(labels) + 1, np.int64)
+        codes = np.ascontiguousarray(codes)
+        return replace(self, codes=codes, word_starts=no_words, labels=labels, weights=weights)
 
 
 def matrix_of(dataset: Dataset) -> Matrix:

@@ -1,7 +1,7 @@
 """The reference predictor's paths, taken by whole columns at once."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treegen.data.dataset import CategoryColumn, Codes, Column, NumberColumn, Rows, TextColumn
 from treegen.model.conditions import Categories, Condition, Numbers, Word, branch_conditions
 from treegen.model.model import Model
-from treegen.model.tree import Node, Tree
+from treegen.model.tree import Node
 
 Columns = Mapping[str, Column]
 Mask = NDArray[np.bool_]
@@ -53,7 +53,9 @@ def divided(node: Node, column: Column, rows: Rows) -> list[Rows]:
     return [*parts, rows]
 
 
-def arrivals(tree: Tree, columns: Columns, rows: Rows, root: int = 0) -> Iterator[tuple[int, Rows]]:
+def arrivals(
+    tree: Sequence[Node], columns: Columns, rows: Rows, root: int = 0
+) -> Iterator[tuple[int, Rows]]:
     """Each leaf under `root` that some rows reach, with those rows."""
     waiting = [(root, rows)]
     while waiting:

@@ -252,6 +252,7 @@ class Scanner:
     missing: int32
     by_ratio: bint
     min_cases: double
+    min_word_cases: double
     side_share: double
     min_gap: double
     value_sets: bint
@@ -309,6 +310,7 @@ class Scanner:
         self.missing = settings.missing
         self.by_ratio = settings.by_ratio
         self.min_cases = max(settings.min_cases - TIE, TIE)
+        self.min_word_cases = settings.min_word_cases - TIE
         self.side_share = settings.side_share / data.class_count
         self.min_gap = settings.min_gap
         self.value_sets = settings.value_sets
@@ -686,7 +688,8 @@ class Scanner:
                 label = self.scale.classes[j]
                 if self.word_counts.weights[word, label] > TIE:
                     self.scale.move(label, self.word_counts.weights[word, label])
-            if not self.fits(self.scale.left_weight):
+            left = self.scale.left_weight
+            if not self.fits(left) or min(left, self.weight - left) < self.min_word_cases:
                 continue
             feature = self.word_feature[word]
             self.word_choices[feature] += 1
@@ -694,7 +697,7 @@ class Scanner:
             if self.tests[feature, KIND] == WORD and word < self.tests[feature, LOW]:
                 if bits >= self.test_bits[feature] - TIE * self.weight:
                     self.tests[feature, KIND] = LEAF
-            if self.offer(feature, WORD, bits, self.scale.left_weight):
+            if self.offer(feature, WORD, bits, left):
                 self.tests[feature, LOW] = word
         for feature in range(self.kinds.shape[0]):
             if self.tests[feature, KIND] == WORD:

@@ -12,9 +12,13 @@ from treegen.errors import OptionError, suggestion
 from treegen.model.recipe import ALGORITHMS, CRITERIA, LearnOptions
 from treegen.prose import listed, quoted
 
+DEFAULT_CONFIDENCE = 0.25
+
 
 @dataclass(frozen=True)
 class Settings:
+    """`leaf_price` is set when an update regrows part of a tree: the whole has priced a leaf."""
+
     algorithm: str
     by_ratio: bool
     confidence: float
@@ -22,16 +26,17 @@ class Settings:
     prune: bool
     max_depth: int
     max_leaves: int | None
+    leaf_price: float | None = None
 
 
 def settings_of(options: LearnOptions) -> Settings:
     _check(options)
-    is_id3 = options.algorithm == "id3"
+    is_c45, is_id3 = options.algorithm == "c45", options.algorithm == "id3"
     return Settings(
         algorithm=options.algorithm,
-        by_ratio=options.criterion == "gain-ratio" if options.criterion else not is_id3,
-        confidence=options.confidence or 0.25,
-        min_cases=options.min_cases or (0 if is_id3 else 2),
+        by_ratio=options.criterion == "gain-ratio" if options.criterion else is_c45,
+        confidence=options.confidence or DEFAULT_CONFIDENCE,
+        min_cases=options.min_cases or (2 if is_c45 else 0),
         prune=not is_id3 if options.prune is None else options.prune,
         max_depth=limits.TREE_DEPTH if options.max_depth is None else options.max_depth,
         max_leaves=options.max_leaves,

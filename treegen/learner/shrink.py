@@ -1,9 +1,11 @@
-"""Cutting a grown tree back by its counted errors."""
+"""Cutting a grown tree back by its nodes' sums."""
 
 import numpy as np
 
 from treegen.data.dataset import Doubles
+from treegen.learner.matrix import Matrix
 from treegen.learner.sketch import ERRORS, FIRST, KIND, LEAF, WIDTH, Sketch
+from treegen.learner.walk import Pruner, Router
 
 _TIE = 1e-9
 
@@ -83,3 +85,26 @@ def _together(earlier: Doubles, child: Doubles, most: int) -> tuple[Doubles, Dou
         errors[better + leaves] = joint[better]
         shares[better + leaves] = leaves if is_child_short else better + 1
     return errors, shares
+
+
+def supported(tree: Sketch, real: Matrix, least: float) -> Sketch:
+    """A two-way tree without the branches that have less than this weight of real cases.
+
+    The other branch takes the place of such a test, so the sums are then out of date.
+    """
+    tree = tree.copy()
+    weights = np.bincount(Router(real, tree).leaves(), real.weights, len(tree.nodes)).tolist()
+    kinds, firsts = tree.nodes[:, [KIND, FIRST]].T.tolist()
+    for node in reversed(tree.preorder()):
+        if kinds[node] != LEAF:
+            lighter, heavier = sorted((firsts[node], firsts[node] + 1), key=weights.__getitem__)
+            weights[node] = weights[lighter] + weights[heavier]
+            if weights[lighter] < max(least - _TIE, _TIE):
+                tree.nodes[node] = tree.nodes[heavier]
+    return tree
+
+
+def recounted(tree: Sketch, matrix: Matrix) -> Sketch:
+    """The tree with each node's class and sums from these cases."""
+    counted: Sketch = Pruner(matrix, tree, False).settle()[0]
+    return counted

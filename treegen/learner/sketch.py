@@ -70,9 +70,3 @@ def grafted(parts: list[tuple[int, int, Sketch]]) -> Sketch:
             rows[0, VALUE] = nodes[place, VALUE]
             nodes[place], sums[place] = rows[0], sums[offset]
     return Sketch(nodes, sums, np.concatenate([part.named for _, _, part in parts]))
-
-
-def single_leaf(label: int) -> Sketch:
-    nodes = np.zeros((1, FIELDS), np.int32)
-    nodes[0, LABEL] = label
-    return Sketch(nodes, np.zeros((1, 2)), np.zeros(0, np.int32))

@@ -6,17 +6,13 @@ from treegen.learner.matrix import Matrix
 from treegen.learner.sketch import CUT, FEATURE, HIGH, KIND, LOW, Sketch
 
 
-def midpoint(low: float, high: float) -> float:
-    """From halves, because the sum can overflow."""
-    return low / 2 + high / 2
-
-
-def shortest_decimal(low: float, high: float, near: float) -> float:
-    """The number from `low` up to but not `high` with fewest digits, and then nearest `near`."""
+def shortest_decimal(low: float, high: float) -> float:
+    """The number from `low` up to but not `high` with fewest digits, and then most central."""
     if low <= 0 < high:
         return 0.0
+    middle = low / 2 + high / 2  # from halves, because the sum can overflow
     for decimals in range(17):
-        rounded = [float(f"{x:.{decimals}e}") for x in (near, midpoint(low, high), low)]
+        rounded = [float(f"{x:.{decimals}e}") for x in (middle, low)]
         for number in rounded:
             if low <= number < high:
                 return number

@@ -80,7 +80,7 @@ class Pessimist:
     """C4.5's upper bound on the errors that a leaf will make."""
 
     confidence: double
-    z: double
+    z = cython.declare(double, visibility="readonly")
 
     def __init__(self, confidence: float) -> None:
         self.confidence = confidence
@@ -121,32 +121,35 @@ class Router:
         self.nodes = memoryview(tree.nodes)
         self.named = memoryview(tree.named)
 
-    def leaves(self, rows: Codes, node: int32 = 0) -> Codes:
-        """The leaf that each row reaches from a node."""
-        found = rows.astype(np.int32)
+    def leaves(self) -> Codes:
+        """The leaf that each row reaches."""
+        found = np.empty(self.codes.shape[1], np.int32)
         view: int32[::1] = memoryview(found)
         with cython.nogil:
-            for i in range(view.shape[0]):
-                view[i] = self.leaf(node, view[i])
+            for row in range(view.shape[0]):
+                view[row] = self.leaf(0, row)
         return found
 
-    def gaps(self, rows: Codes) -> Codes:
-        """For each CUT, the greatest code that these rows send low and the least sent high."""
+    def classes(self) -> Codes:
+        """The class that each row is given."""
+        return np.asarray(self.nodes)[self.leaves(), sketch.LABEL]
+
+    def gaps(self) -> Codes:
+        """For each CUT, the greatest code that the rows send low and the least sent high."""
         found = np.tile(np.array([0, 2**31 - 1], np.int32), (self.nodes.shape[0], 1))
         gaps: int32[:, ::1] = memoryview(found)
-        view: int32[::1] = memoryview(rows.astype(np.int32))
         node: int32
         with cython.nogil:
-            for i in range(view.shape[0]):
+            for row in range(self.codes.shape[1]):
                 node = 0
                 while self.nodes[node, KIND] != LEAF:
                     if self.nodes[node, KIND] == CUT:
-                        code = self.codes[self.slots[self.nodes[node, FEATURE]], view[i]]
+                        code = self.codes[self.slots[self.nodes[node, FEATURE]], row]
                         if code <= self.nodes[node, LOW]:
                             gaps[node, 0] = max(gaps[node, 0], code)
                         else:
                             gaps[node, 1] = min(gaps[node, 1], code)
-                    node = self.child(node, view[i])
+                    node = self.child(node, row)
         return found
 
     @cython.cfunc
@@ -207,13 +210,12 @@ class Router:
 class Pruner:
     """Pessimistic pruning with subtree raising, on a stack of its own.
 
-    `leaf_cost` is added to each leaf's estimate. With `shares_missing`, a case that lacks
-    the tested value goes down every branch; without, it takes the else branch.
+    With `shares_missing`, a case that lacks the tested value goes down every branch;
+    without, it takes the else branch.
     """
 
     router: Router
     pessimist: Pessimist
-    leaf_cost: double
     shares_missing: bint
     labels: int32[::1]
     totals: double[::1]
@@ -235,12 +237,9 @@ class Pruner:
     tallies: double[:, ::1]  # leaf, class, weight
     tally_count: int32
 
-    def __init__(
-        self, data: Matrix, tree: Sketch, confidence: float, leaf_cost: float, shares_missing: bool
-    ) -> None:
+    def __init__(self, data: Matrix, tree: Sketch, shares_missing: bool) -> None:
         self.router = Router(data, tree.copy())
-        self.pessimist = Pessimist(confidence)
-        self.leaf_cost = leaf_cost
+        self.pessimist = Pessimist(1)
         self.shares_missing = shares_missing
         self.labels = memoryview(data.labels)
         self.totals = memoryview(np.zeros(data.class_count))
@@ -259,7 +258,8 @@ class Pruner:
         self.tallies = memoryview(np.zeros((0, 3)))
         self.tally_count = 0
 
-    def prune(self) -> Sketch:
+    def prune(self, confidence: float) -> Sketch:
+        self.pessimist = Pessimist(confidence)
         return self._visit_root(PRUNE)
 
     def settle(self) -> tuple[Sketch, Doubles]:
@@ -378,7 +378,7 @@ class Pruner:
             if self.totals[label] > self.totals[best] + TIE:
                 best = label
         errors = max(weight - self.totals[best], 0)
-        self.estimates[top, AS_LEAF] = self.pessimist.errors(weight, errors) + self.leaf_cost
+        self.estimates[top, AS_LEAF] = self.pessimist.errors(weight, errors)
         if purpose != TRY:
             self.router.nodes[node, LABEL] = best
             self.sums[node, WEIGHT] = weight

@@ -1,0 +1,92 @@
+"""An old tree while it is being changed, and its way back to a finished one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.learner.fit import NO_CASES, leaf_tallies
+from treegen.learner.problem import Problem
+from treegen.learner.routing import arrivals
+from treegen.model.descent import Descent, descend
+from treegen.model.schema import Feature
+from treegen.model.tree import Membership, Node, Tally, Tree, combined
+
+# A rule's quoted counts stand until its cases grow or shrink by this factor, or its
+# errors stray from their old rate by this many standard deviations.
+_MATERIAL_FACTOR = 1.5
+_MATERIAL_DEVIATIONS = 2.5
+
+# Nodes in any order, of which only those under the root count. Changes add nodes.
+Draft = list[Node]
+
+
+def add_tree(draft: Draft, tree: Tree) -> int:
+    """Append a tree, and return the position of its root."""
+    root = len(draft)
+    draft += (n._replace(children=tuple(root + child for child in n.children)) for n in tree)
+    return root
+
+
+def salvaged(tree: Tree, features: Mapping[str, Feature], problem: Problem) -> Draft:
+    """The tree with only today's columns and classes. The root is first."""
+    today = {name: column.feature for name, column in problem.cases.column_named.items()}
+    commonest = problem.answers[np.bincount(problem.real.labels, problem.real.weights).argmax()]
+    draft = list(tree)
+    for position in reversed(range(len(draft))):
+        node = draft[position]
+        if node.test is None:
+            if node.label not in problem.answers:
+                draft[position] = node._replace(label=commonest, quoted=NO_CASES)
+        elif (feature := today.get(node.test.feature)) is None or (
+            feature.kind != features[feature.name].kind
+        ):
+            draft[position] = draft[max(node.children, key=lambda n: tree[n].tally.weight)]
+        elif isinstance(node.test, Membership):
+            draft[position] = node._replace(test=_respelled(node.test, feature))
+    return draft
+
+
+def _respelled(test: Membership, feature: Feature) -> Membership:
+    """The test, where another spelling of a value has become the main one."""
+    groups = tuple(tuple(feature.variants.get(v, v) for v in group) for group in test.groups)
+    values = [value for group in groups for value in group]
+    return replace(test, groups=groups) if len(set(values)) == len(values) else test
+
+
+def finished(draft: Draft, root: int, problem: Problem) -> Tree:
+    """The tree under `root` in preorder, with today's tallies."""
+    cases = problem.cases
+    leaves = np.empty(len(cases), np.int32)
+    for leaf, rows in arrivals(draft, cases.column_named, np.arange(len(cases)), root):
+        leaves[rows] = leaf
+    tallies = leaf_tallies(leaves, cases)
+    nodes: list[Node] = []
+
+    def add(old: int) -> Descent[int]:
+        node, position = draft[old], len(nodes)
+        nodes.append(node)
+        children = []
+        for child in node.children:
+            children.append((yield add(child)))
+        tally = combined(nodes[c].tally for c in children) if children else tallies.get(old)
+        tally = tally or NO_CASES
+        quoted = tally if _has_moved(node.quoted, tally, problem.cases.classes) else node.quoted
+        nodes[position] = node._replace(tally=tally, quoted=quoted, children=tuple(children))
+        return position
+
+    descend(add(root))
+    return tuple(nodes)
+
+
+def _has_moved(quoted: Tally, today: Tally, classes: tuple[str, ...]) -> bool:
+    """Whether the evidence has moved materially."""
+    smaller, larger = sorted((quoted.size, today.size))
+    if not smaller or larger > _MATERIAL_FACTOR * smaller + 2:
+        return True
+    if not {*quoted.cases, *quoted.weights}.issubset(classes):
+        return True
+    label = max(quoted.cases, key=quoted.cases.__getitem__)
+    expected = quoted.errors(label) * today.size / quoted.size
+    return abs(today.errors(label) - expected) > _MATERIAL_DEVIATIONS * math.sqrt(expected + 1)

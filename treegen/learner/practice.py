@@ -1,0 +1,113 @@
+"""Practice cases: blends of the training cases, labelled by a forest.
+
+A tree grown on a few hundred cases picks its deeper tests from a handful of them, largely
+by chance. A forest is more accurate, but no one can review it. So a forest labels many
+blends of the real cases, and the one tree that is emitted grows on those as well.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen import progress
+from treegen.data.dataset import Codes, Doubles, Rows
+from treegen.learner.grow import grow
+from treegen.learner.growth import BEST_BRANCH, Growth
+from treegen.learner.matrix import TEXT, Matrix, sorted_cases
+from treegen.learner.sketch import Sketch
+from treegen.learner.thresholds import raise_to_midpoints
+from treegen.learner.walk import Router
+from treegen.threads import in_parallel
+
+_TREES = 40
+_BLENDS_A_CASE = 20
+_MOST_BLENDS = 30_000
+_MOST_CELLS = 1_200_000
+# With fewer blends for each case, the gain is not worth the time.
+_FEWEST_BLENDS_A_CASE = 3
+# The chance that a blend takes a value from its second case.
+_BLEND = 0.35
+# The part of all the weight that the real cases keep.
+_REAL_SHARE = 0.15
+# Votes are raised to this power, since a forest is less sure than it has cause to be.
+_SHARPNESS = 1.25
+# A blend counts for its runner-up class too, if that has this share of it.
+_LEAST_SHARE = 0.1
+
+
+def blend_count(real: Matrix) -> int:
+    """How many blends time allows, or 0 if they would not help."""
+    weight = real.weights.sum()
+    count = int(min(_BLENDS_A_CASE * weight, _MOST_BLENDS, _MOST_CELLS / len(real.kinds)))
+    # A forest that draws among a few texts is hardly better than one tree.
+    is_useful = TEXT not in real.kinds and count >= _FEWEST_BLENDS_A_CASE * weight
+    return count if is_useful else 0
+
+
+def with_blends(cases: Matrix, count: int) -> Matrix:
+    """The cases and `count` blends of them, with the same total weight."""
+    progress.report("Making practice cases")
+    real = _distinct(cases)
+    # Unlike its successors, this generator gives the same numbers in every numpy.
+    codes = np.take_along_axis(real.codes, _sources(real, count, np.random.RandomState(0)), axis=1)
+    votes = _votes(real, real.of_codes(codes, np.zeros(count, np.int32), np.ones(count)))
+    leaders = np.argsort(-votes, axis=1, kind="stable")[:, :2]
+    shares = np.take_along_axis(votes, leaders, axis=1) ** _SHARPNESS
+    shares[shares < _LEAST_SHARE * shares.sum(axis=1, keepdims=True)] = 0
+    shares *= (1 - _REAL_SHARE) * real.weights.sum() / count / shares.sum(axis=1, keepdims=True)
+    blend, rank = np.nonzero(shares)
+    return real.of_codes(
+        np.hstack((real.codes, codes[:, blend])),
+        np.append(real.labels, leaders[blend, rank]).astype(np.int32),
+        np.append(real.weights * _REAL_SHARE, shares[blend, rank]),
+    )
+
+
+def _distinct(cases: Matrix) -> Matrix:
+    """Equal cases as one, so that two copies of a row are just what a weight of 2 is."""
+    # In canonical order they are neighbours.
+    differs = np.diff(cases.codes).any(axis=0) | (np.diff(cases.labels) != 0)
+    firsts = np.flatnonzero(np.append(True, differs))
+    return replace(cases.take(firsts), weights=np.add.reduceat(cases.weights, firsts))
+
+
+def _sources(cases: Matrix, count: int, random: np.random.RandomState) -> Rows:
+    """For each column and blend, the row that gives its value: one of two of the same class."""
+    by_class = np.argsort(cases.labels, kind="stable")
+    ends = np.cumsum(cases.weights[by_class])
+    first = by_class[ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / count))]
+    class_weights = np.bincount(cases.labels, cases.weights)
+    class_ends, labels = np.cumsum(class_weights), cases.labels[first]
+    spots = class_ends[labels] - random.random_sample(count) * class_weights[labels]
+    second = by_class[np.minimum(ends.searchsorted(spots), len(cases) - 1)]
+    return np.where(random.random_sample((len(cases.codes), count)) < _BLEND, second, first)
+
+
+def _votes(real: Matrix, blends: Matrix) -> Doubles:
+    """How many of the forest's trees give each blend each class."""
+
+    def ballot(seed: int) -> Codes:
+        classes: Codes = Router(blends, _forest_tree(real, seed)).classes()
+        return classes
+
+    votes = np.zeros((len(blends), real.class_count), np.float32)
+    for classes in in_parallel(ballot, range(_TREES)):
+        votes[np.arange(len(blends)), classes] += 1
+    return votes
+
+
+def _forest_tree(real: Matrix, seed: int) -> Sketch:
+    draws = np.random.RandomState(seed).poisson(real.weights)
+    rows = np.flatnonzero(draws)
+    growth = Growth(
+        BEST_BRANCH,
+        by_ratio=False,
+        min_cases=1,
+        value_sets=True,
+        set_charge=0.5,
+        feature_draws=max(1, round(len(real.kinds) / 3)),
+        seed=seed,
+    )
+    tree = grow(real, sorted_cases(real, rows, real.labels[rows], draws[rows]), growth)
+    raise_to_midpoints(tree, real)
+    return tree

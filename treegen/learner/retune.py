@@ -1,0 +1,64 @@
+"""The smallest changes to a test: its threshold, its side for missing, or a value's branch."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.dataset import CategoryColumn, Codes, Doubles, NumberColumn
+from treegen.learner.growth import MOST_NAMED
+from treegen.learner.thresholds import shortest_decimal
+from treegen.model.tree import Membership, Node, Threshold
+
+# Takes the errors that changes save and the weight of the cases that they affect, and
+# gives what is left of each saving beyond what chance would explain.
+Surplus = Callable[[Doubles, Doubles], Doubles]
+
+
+def retuned_threshold(
+    node: Node, column: NumberColumn, real_codes: Codes, right: Doubles, surplus: Surplus
+) -> Node:
+    """`right[b, i]` is the weight that branch b gets right of the column's case i."""
+    assert isinstance(node.test, Threshold)
+    codes, cases = np.unique(np.append(column.codes, 0), return_inverse=True)
+    for_low = np.bincount(cases, np.append(right[0] - right[1], 0))
+    at_stake = np.bincount(cases, np.append(abs(right[0] - right[1]), 0))
+    if surplus(for_low[:1] * (1 if node.fallback else -1), at_stake[:1])[0] > 0:
+        node = node._replace(fallback=1 - node.fallback)
+    known = np.unique(real_codes[real_codes > 0])
+    if len(known) < 2:
+        return node
+    # A cut can follow any training value but the last. Each is compared with today's.
+    now = column.levels.searchsorted(node.test.value, "right")
+    ends = codes.searchsorted(np.append(known[:-1], now), "right") - 1
+    saved, affected = np.cumsum(for_low)[ends], np.cumsum(at_stake)[ends]
+    saved, affected = saved[:-1] - saved[-1], abs(affected[:-1] - affected[-1])
+    best = int(saved.argmax())
+    if surplus(saved, affected)[best] <= 0:
+        return node
+    low, high = column.levels[known[best : best + 2] - 1].tolist()
+    return node._replace(test=replace(node.test, value=shortest_decimal(low, high)))
+
+
+def retuned_groups(node: Node, column: CategoryColumn, right: Doubles, surplus: Surplus) -> Node:
+    """Moves each value, new ones too, that is clearly better off in another branch."""
+    test = node.test
+    assert isinstance(test, Membership)
+    codes, cases = np.unique(column.codes, return_inverse=True)
+    values = [column.feature.values[code - 1] if code else "" for code in codes.tolist()]
+    now = np.array([node.fallback if (b := test.branch(v)) is None else b for v in values])
+    by_value = np.array([np.bincount(cases, weights) for weights in right])
+    best, each, every = by_value.argmax(axis=0), np.arange(len(codes)), np.arange(len(cases))
+    affected = np.bincount(cases, abs(right[best[cases], every] - right[now[cases], every]))
+    gains = surplus(by_value[best, each] - by_value[now, each], affected)
+    groups = [set(group) for group in test.groups]
+    for index in np.flatnonzero((gains > 0) & (codes > 0)).tolist():
+        source, target = groups[now[index]], groups[best[index]]
+        if source != {values[index]} and len(target) < MOST_NAMED:
+            source.discard(values[index])
+            # An else branch that names no value takes this one as it is.
+            if target:
+                target.add(values[index])
+    if groups == list(map(set, test.groups)):
+        return node
+    return node._replace(test=replace(test, groups=tuple(tuple(sorted(g)) for g in groups)))
