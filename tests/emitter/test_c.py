@@ -73,7 +73,7 @@ def test_enumerators_keep_the_signs_that_tell_values_apart(tmp_path):
     assert printed(tmp_path, statements, m=model) == list("23456789")
 
 
-def test_macros_and_keywords_are_not_names_even_with_gnu_extensions(tmp_path):
+def test_macros_and_keywords_are_not_names(tmp_path):
     names = ["linux", "unix", "errno", "stdin", "bool", "new", "restrict", "typeof", "NAN", "f"]
     model = staircase([Feature(n, "number") for n in names], [Threshold(n, 0.0) for n in names])
     source = f"#define linux 1\n#define unix 1\n#include <errno.h>\n{treegen.emit(model, 'c')}"

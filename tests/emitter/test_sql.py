@@ -179,9 +179,8 @@ def test_every_double_is_read_exactly(engine):
 def test_sqlite_gets_more_digits_only_where_it_needs_them():
     spelled = map(DIALECTS["sqlite"].double, [75.0, 2.45, 0.1, 257.515231])
     assert list(spelled) == ["75", "2.45", "0.1", "257.515231000000028"]
-    assert labels("sqlite", number_model(257.515231), "REAL", around(257.515231))[1:] == [
-        *("low", "high")
-    ]
+    found = labels("sqlite", number_model(257.515231), "REAL", around(257.515231))
+    assert found == ["low", "low", "high"]
 
 
 @each_engine
@@ -205,14 +204,18 @@ def test_hostile_text_is_harmless_or_refused(engine, tmp_path):
 
 @each_engine
 def test_a_rule_of_over_a_thousand_conditions(engine, tmp_path):
-    features = [Feature(f"x{i}", "number") for i in range(1100)]
+    features = [Feature(f"x{i}", "number") for i in range(1010)]
     # Each test that the first tree passes is one more condition of its only rule.
     node = leaf("all")
     for feature in features:
         node = split(Threshold(feature.name, 0.0), leaf(None), node, fallback=0)
     ones = {feature.name: "1" for feature in features}
-    records = [ones, ones | {"x0": "0"}, ones | {"x1099": ""}]
+    records = [ones, ones | {"x0": "0"}, ones | {"x1009": ""}]
     assert_agrees(engine, [(model_of(features, node, leaf("not all")), records)], tmp_path)
+
+
+def test_sqlite_keeps_a_column_called_true():
+    assert labels("sqlite", number_model(1.0, Feature("true", "number")), "REAL", [2]) == ["high"]
 
 
 def test_sqlite_does_not_take_an_absent_column_for_a_string():

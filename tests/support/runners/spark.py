@@ -17,11 +17,11 @@ SETTINGS = {
     "spark.master": "local[1]",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
+    # The queries are many and small, so the JVM's optimising compiler only costs time.
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
 }
-# Spark's names for the types that the tests use.
-TYPES = {"DOUBLE PRECISION": "DOUBLE", "TEXT": "STRING"}
 
 
 @cache
@@ -34,7 +34,7 @@ def session():
 
 def score(query, columns, rows):
     cells = pa.table({f"c{i}": column for i, column in enumerate(zip(*rows))})
-    kinds = [TYPES.get(kind, kind) for kind in columns.values()]
+    kinds = [kind.removesuffix(" PRECISION").replace("TEXT", "STRING") for kind in columns.values()]
     casts = [f"CAST(c{i} AS {kind})" for i, kind in enumerate(kinds)]
     frame = session().createDataFrame(cells).selectExpr(*casts).toDF(*columns)
     frame.createOrReplaceTempView("records")

@@ -29,8 +29,8 @@ def emit(job: Job) -> str:
     rules = job.rules
     rules.refuse_words("SQL")
     _require_distinct_columns(job, dialect)
-    # SQLite renames a subquery's column that is called true or false.
-    names = Names(["true", "false"])
+    # SQLite renames a subquery's column called true or false. In Spark a t would hide the table.
+    names = Names(["true", "false", "t"])
     aliases = {f.name: dialect.identifier(names.claim(f.name)) for f in rules.features}
     wording = _Wording(dialect, aliases)
     return job.render(
