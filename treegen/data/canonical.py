@@ -23,7 +23,7 @@ def columns_by_content(dataset: Dataset) -> list[Column]:
             sums = np.bincount(column.words, np.repeat(signed, np.diff(column.starts)))
         else:
             sums = np.bincount(column.codes, signed)
-        return hashlib.sha256(sums[sums > 0].astype("<f8")).digest(), column.feature.name
+        return hashlib.sha256(sums[sums > 0].astype("<f8").data).digest(), column.feature.name
 
     return sorted(dataset.columns, key=profile)
 
@@ -66,11 +66,11 @@ class Canon:
         for column in self.columns:
             digest.update(ascii(astuple(column.feature)).encode())
             if isinstance(column, NumberColumn):
-                digest.update(column.levels.astype("<f8"))
+                digest.update(column.levels.astype("<f8").data)
             elif isinstance(column, TextColumn):
                 digest.update(ascii(column.vocabulary).encode())
-        digest.update(self.hashes.astype("<u8"))
-        digest.update(dataset.weights[self.rows].astype("<f8"))
+        digest.update(self.hashes.astype("<u8").data)
+        digest.update(dataset.weights[self.rows].astype("<f8").data)
         return digest.hexdigest()
 
 

@@ -19,7 +19,9 @@ _MIN_GAP = 1e-5
 
 def id3(problem: Problem, settings: Settings) -> Fit:
     matrix = problem.real
-    growth = Growth(LARGEST_BRANCH, settings.by_ratio, settings.min_cases, settings.max_depth)
+    growth = Growth(
+        LARGEST_BRANCH, settings.by_ratio(False), settings.min_cases, settings.max_depth
+    )
     return _pruned(matrix, grow(matrix, all_cases(matrix), growth), settings, False)
 
 
@@ -27,7 +29,7 @@ def c45(problem: Problem, settings: Settings) -> Fit:
     matrix = problem.real
     growth = Growth(
         EVERY_BRANCH,
-        settings.by_ratio,
+        settings.by_ratio(True),
         settings.min_cases,
         settings.max_depth,
         side_share=0.1,

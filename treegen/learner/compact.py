@@ -1,7 +1,8 @@
 """The default learner: two-way tests, practice cases, and a price on size."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,20 +19,33 @@ from treegen.learner.sketch import CUT, ERRORS, FEATURE, HIGH, KIND, LOW, WEIGHT
 from treegen.learner.thresholds import shortest_decimal
 from treegen.learner.walk import Pessimist, Router
 
+
+class _Prices(NamedTuple):
+    """
+    leaf   the least that a leaf must save, in errors
+    size   the price of `log(leaves)` at 1,000 cases
+    power  the power of the number of cases by which that price grows
+    """
+
+    leaf: float
+    size: float
+    power: float
+
+
+_PRICES = _Prices(leaf=0.5, size=0.6, power=0.25)
+_PRICES_WITH_BLENDS = _Prices(leaf=0.1, size=0.8, power=0.5)
+# Past this many cases the price of size stops growing, so that more data buys more rules.
+_MOST_PRICED_CASES = 50_000
 # Cases that a plain tree gets this nearly right follow rules, which blends would blur.
 _CLEAN_ERROR = 0.015
-# The least that a leaf must save, in errors.
-_LEAF_PRICE = 0.1
-# What e times the leaves must take off the root of the errors, at 1,000 cases.
-_SIZE_PRICE = 0.7
-_SIZE_POWER = 0.4
-_SIZE_CAP = 10
+# Under --max-leaves, trees that draw their features at random compete too, as time allows.
+_MOST_RIVALS = 6
+_RIVAL_CELLS = 3_000_000
 
 
 def with_practice(problem: Problem, settings: Settings) -> Problem:
     if count := blend_count(problem.real):
-        unlimited = replace(settings, max_leaves=None, prune=True)
-        tree = compact(problem, unlimited).tree
+        tree = compact(problem, replace(settings, max_leaves=None, prune=True)).tree
         is_wrong = Router(problem.real, tree).classes() != problem.real.labels
         if np.average(is_wrong, weights=problem.real.weights) > _CLEAN_ERROR:
             return replace(problem, practice=with_blends(problem.real, count))
@@ -39,35 +53,60 @@ def with_practice(problem: Problem, settings: Settings) -> Problem:
 
 
 def compact(problem: Problem, settings: Settings) -> Fit:
-    tree = grown = _grown(problem, settings)
-    leaf_price = 0.0
-    if settings.prune:
-        tree, leaf_price = _pruned(grown, problem, settings)
+    growth = _growth(problem, settings)
+    grown = _grown(problem, growth, settings)
+    tree, leaf_price = _pruned(grown, problem, settings) if settings.prune else (grown, 0.0)
+    tree = _by_real_cases(tree, problem)
     if settings.max_leaves and tree.leaf_count() > settings.max_leaves:
-        sizes = Sizes(_expected(grown, problem, settings), settings.max_leaves)
-        tree = sizes.subtree(sizes.best(leaf_price * np.arange(len(sizes.errors))))
-    return Fit(tree, _short_thresholds(problem.real, tree), lambda: grown, leaf_price=leaf_price)
+        rivals = (_grown(problem, rival, settings) for rival in _rivals(growth, problem, settings))
+        sizes = (Sizes(_expected(r, problem, settings), settings.max_leaves) for r in rivals)
+        best = min(sizes, key=lambda each: each.costs(leaf_price).min())
+        tree = _by_real_cases(best.subtree(best.best(leaf_price)), problem)
+    thresholds = _short_thresholds(problem.real, tree)
+    return Fit(tree, thresholds, lambda: _by_real_cases(grown, problem), leaf_price=leaf_price)
 
 
-def _grown(problem: Problem, settings: Settings) -> Sketch:
+def _growth(problem: Problem, settings: Settings) -> Growth:
     growth = Growth(
         BEST_BRANCH,
-        settings.by_ratio,
+        settings.by_ratio(default=not problem.has_blends),
         settings.min_cases,
         settings.max_depth,
+        min_word_cases=2,
         value_sets=True,
-        cut_charge=0.5,
+        cut_charge=1,
         set_charge=1,
         word_charge=1,
-        min_word_cases=2,
     )
     if not problem.has_blends:
-        return cut_back(grow(problem.real, all_cases(problem.real), growth), 0)
+        return growth
     # Blends leave less to chance than their weight suggests, so tests are charged less.
-    growth = replace(growth, min_cases=0.5, min_errors=0.3, cut_charge=0.1, set_charge=0.3)
-    tree = grow(problem.practice, all_cases(problem.practice), growth)
-    tree = supported(cut_back(tree, 0), problem.real, settings.min_cases)
-    return cut_back(recounted(tree, problem.practice), 0)
+    return replace(growth, min_cases=0.5, min_errors=0.3, cut_charge=0.1, set_charge=0.3)
+
+
+def _rivals(growth: Growth, problem: Problem, settings: Settings) -> Iterator[Growth]:
+    """The best top of a large tree need not be the best small tree, so several are grown."""
+    yield growth
+    if not settings.criterion:
+        yield replace(growth, by_ratio=not growth.by_ratio)
+    features = len(problem.real.kinds)
+    cells = len(problem.practice) * features + len(problem.practice.words)
+    for seed in range(min(_MOST_RIVALS, _RIVAL_CELLS // cells) if features > 1 else 0):
+        yield replace(growth, feature_draws=features // 2, seed=seed)
+
+
+def _grown(problem: Problem, growth: Growth, settings: Settings) -> Sketch:
+    if growth not in problem.grown:
+        tree = cut_back(grow(problem.practice, all_cases(problem.practice), growth), 0)
+        if problem.has_blends:
+            tree = recounted(supported(tree, problem.real, settings.min_cases), problem.practice)
+        problem.grown[growth] = tree
+    return problem.grown[growth]
+
+
+def _by_real_cases(tree: Sketch, problem: Problem) -> Sketch:
+    """Blends shape the tree, but no rule contradicts the evidence that is printed beside it."""
+    return cut_back(recounted(tree, problem.real), 0) if problem.has_blends else tree
 
 
 def _expected(tree: Sketch, problem: Problem, settings: Settings) -> Sketch:
@@ -81,18 +120,19 @@ def _pruned(grown: Sketch, problem: Problem, settings: Settings) -> tuple[Sketch
     """The subtree with the least `sqrt(errors) + price * log(leaves)`, and a leaf's price there.
 
     A count of errors is uncertain by about its root. So each doubling of the rules must
-    save a set number of standard errors, and data without errors is learned exactly.
+    save a set number of standard errors, and cases without noise are learned exactly.
     """
-    tree = cut_back(_expected(grown, problem, settings), settings.leaf_price or _LEAF_PRICE)
+    prices = _PRICES_WITH_BLENDS if problem.has_blends else _PRICES
+    tree = cut_back(_expected(grown, problem, settings), settings.leaf_price or prices.leaf)
     if settings.leaf_price:
         return tree, settings.leaf_price
     caution = Pessimist(settings.confidence).z / Pessimist(DEFAULT_CONFIDENCE).z
-    price = caution * _SIZE_PRICE * min(tree.sums[0, WEIGHT] / 1000, _SIZE_CAP) ** _SIZE_POWER
+    thousands = min(tree.sums[0, WEIGHT], _MOST_PRICED_CASES) / 1000
+    price = caution * prices.size * thousands**prices.power
     sizes = Sizes(tree, tree.leaf_count())
-    leaves = np.arange(1, len(sizes.errors) + 1)
-    roots = np.sqrt(sizes.errors + _LEAF_PRICE * leaves)
-    best = int(np.argmin(roots + price * np.log(leaves)))
-    return sizes.subtree(best + 1), _LEAF_PRICE + 2 * price * float(roots[best]) / (best + 1)
+    roots = np.sqrt(sizes.costs(prices.leaf))
+    leaves = int(np.argmin(roots + price * np.log(np.arange(1, len(roots) + 1)))) + 1
+    return sizes.subtree(leaves), prices.leaf + 2 * price * float(roots[leaves - 1]) / leaves
 
 
 def _short_thresholds(real: Matrix, tree: Sketch) -> Doubles:

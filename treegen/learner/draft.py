@@ -32,7 +32,8 @@ def add_tree(draft: Draft, tree: Tree) -> int:
 def salvaged(tree: Tree, features: Mapping[str, Feature], problem: Problem) -> Draft:
     """The tree with only today's columns and classes. The root is first."""
     today = {name: column.feature for name, column in problem.cases.column_named.items()}
-    commonest = problem.answers[np.bincount(problem.real.labels, problem.real.weights).argmax()]
+    totals = np.bincount(problem.real.labels, problem.real.weights)
+    commonest = problem.answers[int(totals.argmax())]
     draft = list(tree)
     for position in reversed(range(len(draft))):
         node = draft[position]

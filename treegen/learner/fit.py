@@ -110,7 +110,7 @@ def _test(fit: Fit, node: int, row: list[int], problem: Problem) -> Test:
         codes = sorted(fit.tree.named[row[sketch.LOW] : row[sketch.HIGH]].tolist())
         return Membership(name, (tuple(values[code - 1] for code in codes), ()))
     codes = fit.tree.nodes[row[sketch.FIRST] :][: row[sketch.WIDTH], sketch.VALUE].tolist()
-    groups = [(values[code - 1],) for code in codes]
+    groups: list[tuple[str, ...]] = [(values[code - 1],) for code in codes]
     if len(codes) < len(values):
         # The values that no case here has share one leaf, which has this node's class.
         taken = set(codes)

@@ -36,10 +36,8 @@ def grow(matrix: Matrix, cases: Cases, settings: Growth) -> Sketch:
     with thread_pool() as pool:
         tasks: list[tuple[int, int, int, Future[_Part]]] = []
         while waiting or tasks:
-            for row, cases, depth in waiting:
-                tasks.append(
-                    (len(parts) - 1, row, cases.size, pool.submit(grow_part, cases, depth))
-                )
+            for row, rest, depth in waiting:
+                tasks.append((len(parts) - 1, row, rest.size, pool.submit(grow_part, rest, depth)))
             progress.report("Growing", max(0.0, 1 - sum(task[2] for task in tasks) / size))
             parent, row, _, task = tasks.pop(0)
             part, waiting = task.result()

@@ -57,13 +57,14 @@ def prepared(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
     )
 
 
-def learn(cases: Dataset, recipe: Recipe) -> Lesson:
-    """Learn from prepared cases."""
+def learn(cases: Dataset, recipe: Recipe, earlier: Lesson | None = None) -> Lesson:
+    """Learn from prepared cases. `earlier` differs only in `max_leaves`, and saves work."""
     fits = []
 
     def learn_tree(problem: Problem, settings: Settings) -> Tree:
         algorithm = ALGORITHMS[settings.algorithm]
-        problem = algorithm.with_practice(problem, settings)
+        known = (done for done, _ in (earlier.fits if earlier else ()) if done.is_like(problem))
+        problem = next(known, None) or algorithm.with_practice(problem, settings)
         fit = algorithm.fit(problem, settings)
         fits.append((problem, fit))
         return assemble(fit, problem)

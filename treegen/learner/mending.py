@@ -8,12 +8,12 @@ change that explains the new cases is made first, and leaves nothing for a large
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from treegen import progress
-from treegen.data.dataset import CategoryColumn, Codes, Doubles, NumberColumn, Rows
+from treegen.data.dataset import CategoryColumn, Codes, NumberColumn, Rows
 from treegen.learner.algorithms import ALGORITHMS
 from treegen.learner.draft import Draft, add_tree, finished, salvaged
 from treegen.learner.fit import Fit, assemble
@@ -152,5 +152,5 @@ class _Mender:
         return best if advantage(best) > 0 else kept
 
 
-def _surplus(saved: Doubles, affected: Doubles) -> Doubles:
+def _surplus(saved: Any, affected: Any) -> Any:
     return saved - _DEVIATIONS * np.sqrt(affected) - _CHANGE_PRICE

@@ -27,8 +27,10 @@ _MOST_CELLS = 1_200_000
 _FEWEST_BLENDS_A_CASE = 3
 # The chance that a blend takes a value from its second case.
 _BLEND = 0.35
-# The part of all the weight that the real cases keep.
+# The part of all the weight that the real cases keep. It is more in a tiny table, from
+# which a forest learns little.
 _REAL_SHARE = 0.15
+_LEAST_REAL_WEIGHT = 10
 # Votes are raised to this power, since a forest is less sure than it has cause to be.
 _SHARPNESS = 1.25
 # A blend counts for its runner-up class too, if that has this share of it.
@@ -54,12 +56,14 @@ def with_blends(cases: Matrix, count: int) -> Matrix:
     leaders = np.argsort(-votes, axis=1, kind="stable")[:, :2]
     shares = np.take_along_axis(votes, leaders, axis=1) ** _SHARPNESS
     shares[shares < _LEAST_SHARE * shares.sum(axis=1, keepdims=True)] = 0
-    shares *= (1 - _REAL_SHARE) * real.weights.sum() / count / shares.sum(axis=1, keepdims=True)
+    weight = real.weights.sum()
+    real_share = max(_REAL_SHARE, _LEAST_REAL_WEIGHT / (weight + _LEAST_REAL_WEIGHT))
+    shares *= (1 - real_share) * weight / count / shares.sum(axis=1, keepdims=True)
     blend, rank = np.nonzero(shares)
     return real.of_codes(
         np.hstack((real.codes, codes[:, blend])),
         np.append(real.labels, leaders[blend, rank]).astype(np.int32),
-        np.append(real.weights * _REAL_SHARE, shares[blend, rank]),
+        np.append(real.weights * real_share, shares[blend, rank]),
     )
 
 
@@ -80,7 +84,8 @@ def _sources(cases: Matrix, count: int, random: np.random.RandomState) -> Rows:
     class_ends, labels = np.cumsum(class_weights), cases.labels[first]
     spots = class_ends[labels] - random.random_sample(count) * class_weights[labels]
     second = by_class[np.minimum(ends.searchsorted(spots), len(cases) - 1)]
-    return np.where(random.random_sample((len(cases.codes), count)) < _BLEND, second, first)
+    is_second = random.random_sample((len(cases.codes), count)) < _BLEND
+    return np.where(is_second, second, first).astype(np.intp)
 
 
 def _votes(real: Matrix, blends: Matrix) -> Doubles:
@@ -90,14 +95,14 @@ def _votes(real: Matrix, blends: Matrix) -> Doubles:
         classes: Codes = Router(blends, _forest_tree(real, seed)).classes()
         return classes
 
-    votes = np.zeros((len(blends), real.class_count), np.float32)
+    votes = np.zeros((len(blends), real.class_count))
     for classes in in_parallel(ballot, range(_TREES)):
         votes[np.arange(len(blends)), classes] += 1
     return votes
 
 
 def _forest_tree(real: Matrix, seed: int) -> Sketch:
-    draws = np.random.RandomState(seed).poisson(real.weights)
+    draws = np.random.RandomState(seed).poisson(real.weights).astype(float)
     rows = np.flatnonzero(draws)
     growth = Growth(
         BEST_BRANCH,

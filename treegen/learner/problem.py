@@ -1,13 +1,14 @@
 """What one tree is learned from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from treegen.data.dataset import Column, Dataset, Doubles, Rows, TextColumn
+from treegen.learner.growth import Growth
 from treegen.learner.matrix import Matrix, matrix_of
-from treegen.learner.sketch import ERRORS
+from treegen.learner.sketch import ERRORS, Sketch
 from treegen.learner.walk import Pessimist
 
 
@@ -18,16 +19,21 @@ class Problem:
     answers   what a leaf says for each class of the matrices; None passes a record on
     real      the same cases, labelled by those answers
     practice  the cases to grow on: `real` itself, or that and its blends
+    grown     the trees grown on those so far, which other limits on size can share
     """
 
     cases: Dataset
     answers: Sequence[str | None]
     real: Matrix
     practice: Matrix
+    grown: dict[Growth, Sketch] = field(default_factory=dict, init=False)
 
     @property
     def has_blends(self) -> bool:
         return self.practice is not self.real
+
+    def is_like(self, other: "Problem") -> bool:
+        return self.cases is other.cases and self.answers == other.answers
 
     def expected_errors(self, sums: Doubles, confidence: float) -> Doubles:
         """The errors on new cases of leaves with these weights and errors on the practice cases.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,32 +13,33 @@ from treegen.model.tree import Membership, Node, Threshold
 
 # Takes the errors that changes save and the weight of the cases that they affect, and
 # gives what is left of each saving beyond what chance would explain.
-Surplus = Callable[[Doubles, Doubles], Doubles]
+Surplus = Callable[[Any, Any], Any]
 
 
 def retuned_threshold(
     node: Node, column: NumberColumn, real_codes: Codes, right: Doubles, surplus: Surplus
 ) -> Node:
     """`right[b, i]` is the weight that branch b gets right of the column's case i."""
-    assert isinstance(node.test, Threshold)
+    test = node.test
+    assert isinstance(test, Threshold)
     codes, cases = np.unique(np.append(column.codes, 0), return_inverse=True)
     for_low = np.bincount(cases, np.append(right[0] - right[1], 0))
     at_stake = np.bincount(cases, np.append(abs(right[0] - right[1]), 0))
-    if surplus(for_low[:1] * (1 if node.fallback else -1), at_stake[:1])[0] > 0:
+    if surplus(for_low[0] if node.fallback else -for_low[0], at_stake[0]) > 0:
         node = node._replace(fallback=1 - node.fallback)
     known = np.unique(real_codes[real_codes > 0])
     if len(known) < 2:
         return node
     # A cut can follow any training value but the last. Each is compared with today's.
-    now = column.levels.searchsorted(node.test.value, "right")
+    now = column.levels.searchsorted(test.value, "right")
     ends = codes.searchsorted(np.append(known[:-1], now), "right") - 1
     saved, affected = np.cumsum(for_low)[ends], np.cumsum(at_stake)[ends]
     saved, affected = saved[:-1] - saved[-1], abs(affected[:-1] - affected[-1])
     best = int(saved.argmax())
-    if surplus(saved, affected)[best] <= 0:
+    if surplus(saved[best], affected[best]) <= 0:
         return node
     low, high = column.levels[known[best : best + 2] - 1].tolist()
-    return node._replace(test=replace(node.test, value=shortest_decimal(low, high)))
+    return node._replace(test=replace(test, value=shortest_decimal(low, high)))
 
 
 def retuned_groups(node: Node, column: CategoryColumn, right: Doubles, surplus: Surplus) -> Node:

@@ -694,9 +694,9 @@ class Scanner:
             feature = self.word_feature[word]
             self.word_choices[feature] += 1
             bits = self.scale.bits()
-            if self.tests[feature, KIND] == WORD and word < self.tests[feature, LOW]:
-                if bits >= self.test_bits[feature] - TIE * self.weight:
-                    self.tests[feature, KIND] = LEAF
+            is_earlier: bint = self.tests[feature, KIND] == WORD and word < self.tests[feature, LOW]
+            if is_earlier and bits >= self.test_bits[feature] - TIE * self.weight:
+                self.tests[feature, KIND] = LEAF
             if self.offer(feature, WORD, bits, left):
                 self.tests[feature, LOW] = word
         for feature in range(self.kinds.shape[0]):

@@ -20,7 +20,7 @@ class Settings:
     """`leaf_price` is set when an update regrows part of a tree: the whole has priced a leaf."""
 
     algorithm: str
-    by_ratio: bool
+    criterion: str | None
     confidence: float
     min_cases: float
     prune: bool
@@ -28,13 +28,16 @@ class Settings:
     max_leaves: int | None
     leaf_price: float | None = None
 
+    def by_ratio(self, default: bool) -> bool:
+        return self.criterion == "gain-ratio" if self.criterion else default
+
 
 def settings_of(options: LearnOptions) -> Settings:
     _check(options)
     is_c45, is_id3 = options.algorithm == "c45", options.algorithm == "id3"
     return Settings(
         algorithm=options.algorithm,
-        by_ratio=options.criterion == "gain-ratio" if options.criterion else is_c45,
+        criterion=options.criterion,
         confidence=options.confidence or DEFAULT_CONFIDENCE,
         min_cases=options.min_cases or (2 if is_c45 else 0),
         prune=not is_id3 if options.prune is None else options.prune,
@@ -86,4 +89,4 @@ def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | N
         if not 0 < weight < math.inf:
             raise OptionError(f"--class-weight for {quoted(name)} must be above 0, not {weight}.")
     factors = np.array([class_weight.get(name, 1.0) for name in dataset.classes])
-    return dataset.weights * factors[dataset.labels]
+    return dataset.weights * factors.take(dataset.labels)

@@ -49,12 +49,16 @@ class Sizes:
                     self._shares[node].append(share)
             best[0] = tree.sums[node, ERRORS]
             errors[node] = best
-        self.errors = errors[0]
+        self._errors = errors[0]
 
-    def best(self, costs: Doubles | float = 0.0) -> int:
-        """The fewest leaves at which the errors, plus the cost of that size, are least."""
-        totals = self.errors + costs
-        return int(np.argmax(totals <= totals.min() + _TIE)) + 1
+    def costs(self, leaf_price: float) -> Doubles:
+        """At each size from one leaf up, the errors plus this for each leaf."""
+        return self._errors + np.arange(1.0, len(self._errors) + 1) * leaf_price
+
+    def best(self, leaf_price: float = 0.0) -> int:
+        """The fewest leaves at which the cost is least."""
+        costs = self.costs(leaf_price)
+        return int(np.argmax(costs <= costs.min() + _TIE)) + 1
 
     def subtree(self, leaves: int) -> Sketch:
         tree = self._tree.copy()

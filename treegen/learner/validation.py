@@ -40,11 +40,13 @@ def cross_validate(dataset: Dataset, recipe: Recipe, folds: int, sizes: bool) ->
     for fold in range(folds):
         held_out = dataset.take(np.flatnonzero(numbers == fold))
         training, _ = prepared(dataset.take(np.flatnonzero(numbers != fold)).trimmed(), recipe)
+        lesson = None
         for index, limit in enumerate(limits):
             progress.report(f"Fold {fold + 1} of {folds}", (fold + index / len(limits)) / folds)
             with progress.heard_by(None):
                 learning = replace(recipe.learning, max_leaves=limit)
-                model = learn(training, replace(recipe, learning=learning)).model
+                lesson = learn(training, replace(recipe, learning=learning), lesson)
+            model = lesson.model
             predicted = predict_codes(model, held_out.column_named, len(held_out))
             counts[index] += _pairs(held_out.labels, dataset.classes, predicted, model.classes)
             leaves[index] += model.leaf_count
