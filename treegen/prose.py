@@ -1,5 +1,6 @@
 """Small pieces of English, and users' text made safe to show."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -17,6 +18,13 @@ def visible(text: str) -> str:
 
 def quoted(text: str) -> str:
     return f'"{visible(text)}"'
+
+
+def code_span(text: str) -> str:
+    """One printable line as Markdown in which no markup, link or @mention is live."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:

@@ -1,14 +1,13 @@
 """A Difference as text, as Markdown for a pull request, and as JSON."""
 
 import math
-import re
 from collections import defaultdict
 from typing import Any
 
 from treegen.model.conditions import Condition, Numbers, Word
 from treegen.model.schema import Feature
 from treegen.model.wording import describe, word_phrase
-from treegen.prose import counted, listed, quoted, visible
+from treegen.prose import code_span, counted, listed, quoted, visible
 from treegen.review.difference import Change, Difference, Flips
 
 MOST_SHOWN = 20
@@ -28,11 +27,11 @@ def as_markdown(difference: Difference, most: int | None = MOST_SHOWN) -> str:
     """Users' text is all in code spans, where no markup, link or @mention is live."""
     paragraphs = [" ".join(_summary(difference))]
     for number, change in enumerate(difference.changes[:most], 1):
-        labels = f"{_code(quoted(change.old))} → {_code(quoted(change.new))}"
+        labels = f"{code_span(quoted(change.old))} → {code_span(quoted(change.new))}"
         bullet = "\n" + " " * len(f"{number}. ") + "- "
-        conditions = "".join(bullet + _code(phrase) for phrase in _phrases(change))
+        conditions = "".join(bullet + code_span(phrase) for phrase in _phrases(change))
         paragraphs.append(f"{number}. {labels}: {_size(change)}{conditions}")
-    notes = (f"- {_code(note)}" for note in difference.caveats + difference.schema)
+    notes = (f"- {code_span(note)}" for note in difference.caveats + difference.schema)
     paragraphs += _rest(difference, most), "\n".join(notes)
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
@@ -110,12 +109,6 @@ def _phrases(change: Change) -> list[str]:
             phrases.append(describe(condition, feature))
     phrases += (f"{visible(name)} lacks {listed(words)}" for name, words in lacked.items())
     return phrases or ["the record is anything"]
-
-
-def _code(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{text}{padding}{fence}"
 
 
 def _condition_json(feature: Feature, condition: Condition) -> dict[str, Any]:
