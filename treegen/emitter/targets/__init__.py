@@ -17,6 +17,12 @@ TARGETS = {
     "python": ".py",
     "tcl": ".tcl",
     "javascript": ".mjs",
+    "sql": ".sql",
+    "c": ".h",
+    "svg": ".svg",
+    "dot": ".dot",
+    "markdown": ".md",
+    "html": ".html",
 }
 
 

@@ -1,0 +1,9 @@
+"""SVG: the tree, laid out here, so that there is no program to install."""
+
+from treegen.emitter.job import Job
+from treegen.emitter.pictures.drawing import drawing_context
+from treegen.emitter.pictures.picture import Picture
+
+
+def emit(job: Job) -> str:
+    return job.render("svg/picture.j2", **drawing_context(Picture(job)))
