@@ -121,7 +121,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         model = self.model_
         places = {name: place for place, name in enumerate(self._class_names())}
-        known = [places[name] for name in model.classes]
+        known = np.array([places[name] for name in model.classes])
         (batch,) = read_records(self._table(X, reset=False), model.tested_features, ReadOptions())
         codes, shares = np.empty(len(batch), int), np.zeros((len(batch), len(places)))
         for tree, position, rows in answering_leaves(model, batch.columns, len(batch)):

@@ -1,6 +1,7 @@
 """The `treegen` command, and its exit statuses."""
 
 import gc
+import os
 import sys
 from typing import Any
 
@@ -64,6 +65,8 @@ class _NoPandas:
 
 def run() -> None:
     """The entry point of a process that does nothing else."""
+    # numpy would start threads for linear algebra, which spin while ours have work.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.meta_path.insert(0, _NoPandas())
     # Trees hold no cycles, and collecting among their many nodes only costs time.
     gc.set_threshold(1_000_000)

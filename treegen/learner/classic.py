@@ -4,7 +4,7 @@ import numpy as np
 
 from treegen import progress
 from treegen.learner.fit import Fit
-from treegen.learner.grow import all_cases, grow
+from treegen.learner.grow import grow
 from treegen.learner.growth import EVERY_BRANCH, LARGEST_BRANCH, Growth
 from treegen.learner.matrix import CATEGORY, NUMBER, Matrix
 from treegen.learner.problem import Problem
@@ -22,7 +22,7 @@ def id3(problem: Problem, settings: Settings) -> Fit:
     growth = Growth(
         LARGEST_BRANCH, settings.by_ratio(False), settings.min_cases, settings.max_depth
     )
-    return _pruned(matrix, grow(matrix, all_cases(matrix), growth), settings, False)
+    return _pruned(matrix, grow(matrix, growth), settings, False)
 
 
 def c45(problem: Problem, settings: Settings) -> Fit:
@@ -39,7 +39,7 @@ def c45(problem: Problem, settings: Settings) -> Fit:
         word_charge=1,
         many_values=_many_valued(matrix),
     )
-    grown = cut_back(grow(matrix, all_cases(matrix), growth), leaf_cost=0, slack=0.001)
+    grown = cut_back(grow(matrix, growth), leaf_cost=0, slack=0.001)
     raise_to_midpoints(grown, matrix)
     return _pruned(matrix, grown, settings, True)
 

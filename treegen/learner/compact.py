@@ -8,34 +8,25 @@ import numpy as np
 
 from treegen.data.dataset import Doubles
 from treegen.learner.fit import Fit
-from treegen.learner.grow import all_cases, grow
+from treegen.learner.grow import grow
 from treegen.learner.growth import BEST_BRANCH, Growth
 from treegen.learner.matrix import Matrix
 from treegen.learner.practice import blend_count, with_blends
 from treegen.learner.problem import Problem
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
-from treegen.learner.shrink import Sizes, cut_back, recounted, supported
-from treegen.learner.sketch import CUT, ERRORS, FEATURE, HIGH, KIND, LOW, WEIGHT, Sketch
+from treegen.learner.shrink import Sizes, cut_back, pruning_path, recounted, supported
+from treegen.learner.sketch import CUT, ERRORS, FEATURE, HIGH, KIND, LOW, Sketch
 from treegen.learner.thresholds import shortest_decimal
 from treegen.learner.walk import Pessimist, Router
 
 
 class _Prices(NamedTuple):
-    """
-    leaf   the least that a leaf must save, in errors
-    size   the price of `log(leaves)` at 1,000 cases
-    power  the power of the number of cases by which that price grows
-    """
+    """The errors that any leaf must save, and the price of `log(leaves)`."""
 
     leaf: float
     size: float
-    power: float
 
 
-_PRICES = _Prices(leaf=0.5, size=0.6, power=0.25)
-_PRICES_WITH_BLENDS = _Prices(leaf=0.1, size=0.8, power=0.5)
-# Past this many cases the price of size stops growing, so that more data buys more rules.
-_MOST_PRICED_CASES = 50_000
 # Cases that a plain tree gets this nearly right follow rules, which blends would blur.
 _CLEAN_ERROR = 0.015
 # Under --max-leaves, trees that draw their features at random compete too, as time allows.
@@ -66,6 +57,16 @@ def compact(problem: Problem, settings: Settings) -> Fit:
     return Fit(tree, thresholds, lambda: _by_real_cases(grown, problem), leaf_price=leaf_price)
 
 
+def _prices(problem: Problem) -> _Prices:
+    """They rise with the data: there is more to fit by chance, and no more patience to review."""
+    totals = np.bincount(problem.real.labels, problem.real.weights)
+    thousands = totals.sum() / 1000
+    if problem.has_blends:
+        return _Prices(leaf=0.1, size=0.8 * thousands**0.5)
+    leaf = max(0.5, 0.008 * (totals.sum() - totals.max()) ** 0.5)
+    return _Prices(leaf, size=0.6 * thousands**0.25)
+
+
 def _growth(problem: Problem, settings: Settings) -> Growth:
     growth = Growth(
         BEST_BRANCH,
@@ -79,7 +80,10 @@ def _growth(problem: Problem, settings: Settings) -> Growth:
         word_charge=1,
     )
     if not problem.has_blends:
-        return growth
+        # A node with fewer errors than a leaf must save would only be pruned again. At the
+        # high prices of large data, so would nearly all with a few times as many.
+        price = _prices(problem).leaf
+        return replace(growth, min_errors=max(price, price**2 / 2) if settings.prune else 0)
     # Blends leave less to chance than their weight suggests, so tests are charged less.
     return replace(growth, min_cases=0.5, min_errors=0.3, cut_charge=0.1, set_charge=0.3)
 
@@ -97,7 +101,7 @@ def _rivals(growth: Growth, problem: Problem, settings: Settings) -> Iterator[Gr
 
 def _grown(problem: Problem, growth: Growth, settings: Settings) -> Sketch:
     if growth not in problem.grown:
-        tree = cut_back(grow(problem.practice, all_cases(problem.practice), growth), 0)
+        tree = cut_back(grow(problem.practice, growth), 0)
         if problem.has_blends:
             tree = recounted(supported(tree, problem.real, settings.min_cases), problem.practice)
         problem.grown[growth] = tree
@@ -122,17 +126,17 @@ def _pruned(grown: Sketch, problem: Problem, settings: Settings) -> tuple[Sketch
     A count of errors is uncertain by about its root. So each doubling of the rules must
     save a set number of standard errors, and cases without noise are learned exactly.
     """
-    prices = _PRICES_WITH_BLENDS if problem.has_blends else _PRICES
-    tree = cut_back(_expected(grown, problem, settings), settings.leaf_price or prices.leaf)
+    tree = _expected(grown, problem, settings)
     if settings.leaf_price:
-        return tree, settings.leaf_price
+        return cut_back(tree, settings.leaf_price), settings.leaf_price
+    prices = _prices(problem)
     caution = Pessimist(settings.confidence).z / Pessimist(DEFAULT_CONFIDENCE).z
-    thousands = min(tree.sums[0, WEIGHT], _MOST_PRICED_CASES) / 1000
-    price = caution * prices.size * thousands**prices.power
-    sizes = Sizes(tree, tree.leaf_count())
-    roots = np.sqrt(sizes.costs(prices.leaf))
-    leaves = int(np.argmin(roots + price * np.log(np.arange(1, len(roots) + 1)))) + 1
-    return sizes.subtree(leaves), prices.leaf + 2 * price * float(roots[leaves - 1]) / leaves
+    size_price = caution * prices.size
+    least_prices, errors, leaves = pruning_path(tree)
+    roots = np.sqrt(errors + prices.leaf * leaves)
+    best = np.argmin(roots + size_price * np.log(leaves))
+    leaf_price = prices.leaf + 2 * size_price * roots[best] / leaves[best]
+    return cut_back(tree, max(least_prices[best], 0)), float(leaf_price)
 
 
 def _short_thresholds(real: Matrix, tree: Sketch) -> Doubles:

@@ -6,33 +6,50 @@ import numpy as np
 
 from treegen import progress
 from treegen.learner.growth import Growth
-from treegen.learner.matrix import Cases, Matrix, sorted_cases
-from treegen.learner.scan import Grower
+from treegen.learner.matrix import TEXT, Cases, Matrix
+from treegen.learner.scan import Grower, fill_entries
 from treegen.learner.sketch import Sketch, grafted
-from treegen.threads import thread_pool
+from treegen.threads import in_parallel, thread_pool
 
 # About a tenth of a second, in entries moved. Tasks are cut by work done and not by
 # time, so that the same ones arise on any machine and with any number of threads.
 _QUOTA = 12_000_000
+# Fewer cost more to hand to a thread than to sort.
+_ENTRIES_A_TASK = 500_000
 
 _Part = tuple[Sketch, list[tuple[int, Cases, int]]]
 
 
-def all_cases(matrix: Matrix) -> Cases:
-    return sorted_cases(matrix, np.arange(len(matrix)), matrix.labels, matrix.weights)
+def _sorted_cases(matrix: Matrix) -> Cases:
+    """The rows that have any weight."""
+    rows = np.flatnonzero(matrix.weights).astype(np.int64)
+    entries = np.empty((len(matrix.codes), len(rows)), np.int64)
+    tops = matrix.value_counts[matrix.kinds != TEXT].tolist()
+
+    def fill(slots: range) -> None:
+        for slot in slots:
+            codes, own = matrix.codes[slot].data, entries[slot].data
+            fill_entries(codes, rows.data, tops[slot], own)
+
+    slots, step = range(len(entries)), 1 + _ENTRIES_A_TASK // (len(rows) + 1)
+    in_parallel(fill, [slots[start : start + step] for start in slots[::step]])
+    labels = matrix.labels[rows].astype(np.int16)
+    return Cases(
+        len(rows), rows.astype(np.int32), labels, matrix.weights[rows], entries.ravel(), len(rows)
+    )
 
 
-def grow(matrix: Matrix, cases: Cases, settings: Growth) -> Sketch:
-    """The unpruned tree. It uses up the cases."""
+def grow(matrix: Matrix, settings: Growth) -> Sketch:
+    """The unpruned tree."""
 
     def grow_part(cases: Cases, depth: int) -> _Part:
         return Grower(matrix, cases, settings, depth).grow(_QUOTA)
 
-    stock, waiting = grow_part(cases, 0)
+    stock, waiting = grow_part(_sorted_cases(matrix), 0)
     if not waiting:
         return stock
     parts = [(0, 0, stock)]
-    size = cases.size
+    size = len(matrix)
     with thread_pool() as pool:
         tasks: list[tuple[int, int, int, Future[_Part]]] = []
         while waiting or tasks:

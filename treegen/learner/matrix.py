@@ -15,11 +15,8 @@ from treegen.data.dataset import (
     TextColumn,
     taken_words,
 )
-from treegen.threads import in_parallel
 
 NUMBER, CATEGORY, TEXT = range(3)
-# Smaller tasks cost more to hand to a thread than to sort.
-_ENTRIES_A_TASK = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +121,7 @@ class Cases:
 
     size: int
     rows: Codes
-    labels: Codes
+    labels: NDArray[np.int16]
     weights: Doubles
     entries: NDArray[np.int64]
     stride: int
@@ -149,21 +146,3 @@ class Cases:
             entries=entries.ravel(),
             stride=capacity,
         )
-
-
-def sorted_cases(matrix: Matrix, rows: Rows, labels: Codes, weights: Doubles) -> Cases:
-    """These rows of the matrix, with the label and the weight that each is to have."""
-    entries = np.empty((len(matrix.codes), len(rows)), np.int64)
-    positions = np.arange(len(rows))
-
-    def sort(slots: slice) -> None:
-        block = entries[slots]
-        block[:] = matrix.codes[slots].take(rows, axis=1)
-        block <<= 32
-        block |= positions
-        block.sort()
-
-    step = max(1, _ENTRIES_A_TASK // max(1, len(rows)))
-    in_parallel(sort, [slice(slot, slot + step) for slot in range(0, len(entries), step)])
-    copies = rows.astype(np.int32), labels.astype(np.int32), weights.astype(np.float64)
-    return Cases(len(rows), *copies, entries.ravel(), len(rows))

@@ -13,7 +13,7 @@ from treegen import progress
 from treegen.data.dataset import Codes, Doubles, Rows
 from treegen.learner.grow import grow
 from treegen.learner.growth import BEST_BRANCH, Growth
-from treegen.learner.matrix import TEXT, Matrix, sorted_cases
+from treegen.learner.matrix import TEXT, Matrix
 from treegen.learner.sketch import Sketch
 from treegen.learner.thresholds import raise_to_midpoints
 from treegen.learner.walk import Router
@@ -85,7 +85,8 @@ def _sources(cases: Matrix, count: int, random: np.random.RandomState) -> Rows:
     spots = class_ends[labels] - random.random_sample(count) * class_weights[labels]
     second = by_class[np.minimum(ends.searchsorted(spots), len(cases) - 1)]
     is_second = random.random_sample((len(cases.codes), count)) < _BLEND
-    return np.where(is_second, second, first).astype(np.intp)
+    sources: Rows = np.where(is_second, second, first)
+    return sources
 
 
 def _votes(real: Matrix, blends: Matrix) -> Doubles:
@@ -103,7 +104,6 @@ def _votes(real: Matrix, blends: Matrix) -> Doubles:
 
 def _forest_tree(real: Matrix, seed: int) -> Sketch:
     draws = np.random.RandomState(seed).poisson(real.weights).astype(float)
-    rows = np.flatnonzero(draws)
     growth = Growth(
         BEST_BRANCH,
         by_ratio=False,
@@ -113,6 +113,6 @@ def _forest_tree(real: Matrix, seed: int) -> Sketch:
         feature_draws=max(1, round(len(real.kinds) / 3)),
         seed=seed,
     )
-    tree = grow(real, sorted_cases(real, rows, real.labels[rows], draws[rows]), growth)
+    tree = grow(replace(real, weights=draws), growth)
     raise_to_midpoints(tree, real)
     return tree

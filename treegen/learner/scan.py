@@ -17,7 +17,7 @@ its children take over its places, and more where a case goes down every branch.
 
 import cython
 import numpy as np
-from cython import bint, double, longlong
+from cython import bint, double, longlong, short
 from cython import int as int32
 
 from treegen.learner import growth, matrix, sketch
@@ -77,6 +77,23 @@ def x_log_x(x: double) -> double:
         if whole == x or x <= 0:
             return X_LOG_X[whole]
     return x * log2(x)
+
+
+def fill_entries(
+    codes: int32[::1], rows: longlong[::1], top: int32, entries: longlong[::1]
+) -> None:
+    """One feature's entries for these rows, by a counting sort of its codes up to `top`."""
+    starts: int32[::1] = _ints(top + 2)
+    code: longlong
+    with cython.nogil:
+        for position in range(rows.shape[0]):
+            starts[codes[rows[position]] + 1] += 1
+        for code in range(top):
+            starts[code + 1] += starts[code]
+        for position in range(rows.shape[0]):
+            code = codes[rows[position]]
+            entries[starts[code]] = code << 32 | position
+            starts[code] += 1
 
 
 def _ints(*shape: int) -> memoryview:
@@ -244,8 +261,10 @@ class Scanner:
     is_crowded: int32[::1]  # has values no further apart than min_gap
     in_mean: int32[::1]
     word_feature: int32[::1]
-    labels: int32[::1]
+    labels: short[::1]
     weights: double[::1]
+    # Where all weights are equal this is 0, and scans read only the first, which is cached.
+    weight_mask: longlong
     entries: longlong[::1]
     stride: longlong
 
@@ -352,8 +371,11 @@ class Scanner:
         self.size = end - start
         for i in range(self.scale.class_count):
             self.totals[self.scale.classes[i]] = 0
+        self.weight_mask = 0
         for place in range(start, end):
             self.totals[self.labels[place]] += self.weights[place]
+            if self.weights[place] != self.weights[0]:
+                self.weight_mask = -1
         heaviest: int32 = 0
         self.scale.class_count = 0
         for label in range(self.totals.shape[0]):
@@ -506,7 +528,8 @@ class Scanner:
         """Find the best cut that leaves from `least` to `most` on the left; count the cuts.
 
         A gain in nats is at most the chi-squared of the two sides, which needs no
-        logarithm. So most cuts are ruled out without reading the scale.
+        logarithm, and one case adds at most `steepest` bits to it. So most cuts are ruled
+        out without reading the scale.
         """
         weight = self.scale.weight
         squares: double = 0
@@ -516,13 +539,15 @@ class Scanner:
         self.cut_bits = 0
         self.cut_index = -1
         nats_to_beat: double = 0
+        resume: double = 0
+        steepest = log2(self.scale.class_count * max(weight, 1)) + 1.5
         cuts: int32 = 0
         is_crowded = self.is_crowded[feature]
         for i in range(begin, self.size - 1):
             entry = self.entries[base + i]
             place = self.start + (entry & POSITION)
             label = self.labels[place]
-            case = self.weights[place]
+            case = self.weights[place & self.weight_mask]
             squares += case * (2 * self.scale.left[label] + case) * self.scale.inverse[label]
             self.scale.move(label, case)
             left = self.scale.left_weight
@@ -533,8 +558,10 @@ class Scanner:
                 is_cut = self.levels[self.offsets[feature] + next_code] > low + self.min_gap
             cuts += is_cut
             spread = weight * (squares * weight - left * left)
-            if is_cut & (spread > nats_to_beat * left * (weight - left)):
+            if is_cut & (left >= resume) & (spread > nats_to_beat * left * (weight - left)):
                 bits = self.scale.bits()
+                if self.cut_bits - bits > steepest:
+                    resume = left + (self.cut_bits - bits) / steepest
                 if bits > self.cut_bits + TIE * self.weight:
                     self.cut_bits, self.cut_index, self.cut_left = bits, i, left
                     nats_to_beat = bits * LN_2
@@ -549,7 +576,7 @@ class Scanner:
         for i in range(begin, self.size):
             entry = self.entries[base + i]
             place = self.start + (entry & POSITION)
-            self.scale.move(self.labels[place], self.weights[place])
+            self.scale.move(self.labels[place], self.weights[place & self.weight_mask])
             if i + 1 < self.size and self.entries[base + i + 1] >> 32 == entry >> 32:
                 continue
             self.run_codes[self.run_count] = entry >> 32
@@ -730,7 +757,7 @@ class Grower:
     work: longlong
 
     # The division of the top node. A case that goes down every branch has branch -1.
-    branches: int32[::1]
+    moves: int32[:, ::1]  # by position: the branch, and the position there
     width: int32
     shared_count: int32
     branch_codes: int32[::1]
@@ -738,7 +765,6 @@ class Grower:
     branch_weights: double[::1]
     branch_starts: int32[::1]
     cursors: int32[::1]
-    new_positions: int32[::1]
     spare_entries: longlong[::1]
     spare_weights: double[::1]
 
@@ -780,13 +806,12 @@ class Grower:
         self.scanner.use(cases)
         self.rows = memoryview(cases.rows)
         room = len(cases.rows) + 2
-        self.branches = _ints(room)
+        self.moves = _ints(room, 2)
         self.branch_codes = _ints(room)
         self.branch_sizes = _ints(room)
         self.branch_weights = _doubles(room)
         self.branch_starts = _ints(room)
         self.cursors = _ints(room)
-        self.new_positions = _ints(room)
         self.spare_entries = memoryview(np.empty(room, np.int64))
         self.spare_weights = memoryview(np.empty(room))
 
@@ -864,13 +889,13 @@ class Grower:
         for i in range(size):
             if kind == WORD:
                 word = self.nodes[node, LOW]
-                self.branches[i] = not self.scanner.word_counts.row_has(self.rows[start + i], word)
+                self.moves[i, 0] = not self.scanner.word_counts.row_has(self.rows[start + i], word)
                 continue
             entry = self.scanner.entries[base + i]
             if entry >> 32 != code:
                 code = entry >> 32
                 branch = self.branch_for(node, code)
-            self.branches[entry & POSITION] = branch
+            self.moves[entry & POSITION, 0] = branch
             self.shared_count += branch < 0
 
     @cython.cfunc
@@ -925,7 +950,7 @@ class Grower:
         if self.scanner.word_feature.shape[0] and not self.shared_count:
             self.counted_node = self.node_count + largest
             for place in range(start, start + size):
-                if self.branches[place - start] != largest:
+                if self.moves[place - start, 0] != largest:
                     self.scanner.word_counts.subtract(
                         self.rows[place], self.scanner.labels[place], self.scanner.weights[place]
                     )
@@ -947,12 +972,12 @@ class Grower:
             self.branch_weights[branch] = 0
         shared: int32 = 0
         for i in range(size):
-            branch = self.branches[i]
+            branch = self.moves[i, 0]
             if branch < 0:
-                self.new_positions[i] = shared
+                self.moves[i, 1] = shared
                 shared += 1
             else:
-                self.new_positions[i] = self.branch_sizes[branch]
+                self.moves[i, 1] = self.branch_sizes[branch]
                 self.branch_sizes[branch] += 1
                 self.branch_weights[branch] += self.scanner.weights[start + i]
         largest: int32 = 0
@@ -968,11 +993,11 @@ class Grower:
         for branch in range(self.width):
             known += self.branch_weights[branch]
         for i in range(size):
-            own = self.branches[i]
+            own = self.moves[i, 0]
             row: longlong = self.rows[start + i]
             for branch in range(max(own, 0), own + 1 if own >= 0 else self.width):
                 share: double = 1 if own >= 0 else self.branch_weights[branch] / known
-                place = self.branch_starts[branch] + self.new_positions[i]
+                place = self.branch_starts[branch] + self.moves[i, 1]
                 self.spare_entries[place] = row << 32 | self.scanner.labels[start + i]
                 self.spare_weights[place] = self.scanner.weights[start + i] * share
         for i in range(total):
@@ -983,13 +1008,14 @@ class Grower:
     @cython.cfunc
     @cython.nogil
     def move_entries(self, base: longlong, size: int32, total: int32) -> cython.void:
+        entry: longlong
         for branch in range(self.width):
             self.cursors[branch] = self.branch_starts[branch]
         for i in range(size):
             entry = self.scanner.entries[base + i]
             position = entry & POSITION
-            entry += self.new_positions[position] - position
-            branch = self.branches[position]
+            entry += self.moves[position, 1] - position
+            branch = self.moves[position, 0]
             if branch >= 0:
                 self.spare_entries[self.cursors[branch]] = entry
                 self.cursors[branch] += 1

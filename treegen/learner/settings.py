@@ -89,4 +89,5 @@ def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | N
         if not 0 < weight < math.inf:
             raise OptionError(f"--class-weight for {quoted(name)} must be above 0, not {weight}.")
     factors = np.array([class_weight.get(name, 1.0) for name in dataset.classes])
-    return dataset.weights * factors.take(dataset.labels)
+    weighted: Doubles = dataset.weights * factors[dataset.labels]
+    return weighted

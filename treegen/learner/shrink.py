@@ -26,6 +26,28 @@ def cut_back(tree: Sketch, leaf_cost: float, slack: float = _TIE) -> Sketch:
     return tree
 
 
+def pruning_path(tree: Sketch) -> tuple[Doubles, Doubles, Doubles]:
+    """Each subtree that `cut_back` can give: the least price that gives it, errors and leaves."""
+    errors = tree.sums[:, ERRORS].tolist()
+    kinds, firsts, widths = tree.nodes[:, [KIND, FIRST, WIDTH]].T.tolist()
+    # The collapses under each node, cheapest first: price, errors added, leaves removed.
+    collapses: dict[int, list[tuple[float, float, int]]] = {}
+    for node in reversed(tree.preorder()):
+        if kinds[node] == LEAF:
+            continue
+        children = range(firsts[node], firsts[node] + widths[node])
+        steps = sorted(step for child in children for step in collapses.pop(child, ()))
+        added, removed = errors[node] - sum(errors[child] for child in children), len(children) - 1
+        # Those that would come later than this node's own come with it.
+        while steps and steps[-1][0] * removed >= added - _TIE:
+            _, more_added, more_removed = steps.pop()
+            added, removed = added + more_added, removed + more_removed
+        collapses[node] = [*steps, (added / removed, added, removed)]
+    prices, added_by, removed_by = np.array([(-np.inf, 0, 0), *collapses.get(0, ())]).T
+    all_added, all_removed = np.cumsum(added_by), np.cumsum(removed_by)
+    return prices, errors[0] - (all_added[-1] - all_added), 1 + all_removed[-1] - all_removed
+
+
 class Sizes:
     """The subtree with the fewest errors at every size up to a limit.
 
