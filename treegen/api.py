@@ -182,10 +182,12 @@ def _dataset(data: Data, recipe: Recipe) -> Dataset:
 
 
 def _cases(data: Data, recipe: Recipe) -> tuple[Dataset, Recipe]:
+    from treegen.data.loading import release_memory
     from treegen.learner.advice import notes_before
     from treegen.learner.learn import prepared
 
     cases, recipe = prepared(_dataset(data, recipe), recipe)
+    release_memory()
     _note(notes_before(cases))
     return cases, recipe
 

@@ -14,7 +14,7 @@ from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions, Recipe
 from treegen.model.schema import Record
 from treegen.options import recipe_with
-from treegen.threads import thread_limit
+from treegen.threads import thread_limit, thread_pool
 
 _TOO_MANY_TO_REVIEW = 100
 
@@ -62,8 +62,11 @@ def build(
     wording = _emit_options(options)
     with thread_limit(options["threads"]):
         lesson, cases = api.take_lesson(data, recipe_with(Recipe(), options))
-        summary = summary_of(lesson, cases)
-    _deliver(lesson.model, model_path, outputs, wording, cases.examples, force)
+    with thread_pool() as pool:
+        # Scoring the unpruned tree is the kernel's work, so it runs while Python writes code.
+        summing_up = pool.submit(summary_of, lesson, cases)
+        _deliver(lesson.model, model_path, outputs, wording, cases.examples, force)
+        summary = summing_up.result()
     written = [*outputs, model_path] if model_path else []
     if as_json:
         say_json(reports.summary_json(summary, written))

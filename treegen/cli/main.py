@@ -67,7 +67,12 @@ def run() -> None:
     """The entry point of a process that does nothing else."""
     # numpy would start threads for linear algebra, which spin while ours have work.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Arrow's own allocator holds on to memory that numpy cannot then use.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     sys.meta_path.insert(0, _NoPandas())
     # Trees hold no cycles, and collecting among their many nodes only costs time.
     gc.set_threshold(1_000_000)
-    main(prog_name="treegen")
+    try:
+        main(prog_name="treegen")
+    finally:
+        gc.freeze()  # spares the collector's last pass over all that is about to go

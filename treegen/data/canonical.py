@@ -1,34 +1,37 @@
 """One order for any shuffling of the same cases, and a fingerprint of them."""
 
 import hashlib
-from dataclasses import astuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treegen.data.dataset import Column, Dataset, NumberColumn, TextColumn
+from treegen.model.schema import Feature
+from treegen.threads import in_runs
 
 Hashes = NDArray[np.uint64]
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def columns_by_content(dataset: Dataset) -> list[Column]:
+def _columns_by_content(dataset: Dataset) -> list[Column]:
     """The columns in an order set by their cases, with names only as the last tie-break."""
     # Whole numbers add up to the same sum in any order.
     weights = np.round(np.minimum(dataset.weights, 2**20) * 64)
     signed = weights * (dataset.labels + 1) ** 2
 
-    def profile(column: Column) -> tuple[bytes, str]:
+    def profile(index: int) -> tuple[bytes, str]:
+        column = dataset.columns[index]
         if isinstance(column, TextColumn):
             sums = np.bincount(column.words, np.repeat(signed, np.diff(column.starts)))
         else:
             sums = np.bincount(column.codes, signed)
         return hashlib.sha256(sums[sums > 0].astype("<f8").data).digest(), column.feature.name
 
-    return sorted(dataset.columns, key=profile)
+    profiles = in_runs(profile, len(dataset.columns), len(dataset))
+    return [column for _, column in sorted(zip(profiles, dataset.columns))]
 
 
-def row_hashes(dataset: Dataset, columns: list[Column]) -> Hashes:
+def _row_hashes(dataset: Dataset, columns: list[Column]) -> Hashes:
     """A hash of each case's label and of its values in these columns."""
     hashes = _mixed(dataset.labels.astype(np.uint64) + np.uint64(1))
     for column in columns:
@@ -54,17 +57,18 @@ class Canon:
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        self.columns = columns_by_content(dataset)
-        hashes = row_hashes(dataset, self.columns)
-        by_weight = np.argsort(dataset.weights, kind="stable")
-        self.rows = by_weight[np.argsort(hashes[by_weight], kind="stable")]
+        self.columns = _columns_by_content(dataset)
+        hashes = _row_hashes(dataset, self.columns)
+        # Equal hashes are equal cases, whose order matters only if their weights differ.
+        is_weighted = np.ptp(dataset.weights) > 0
+        self.rows = np.lexsort((dataset.weights, hashes)) if is_weighted else np.argsort(hashes)
         self.hashes = hashes[self.rows]
 
     def fingerprint(self) -> str:
         dataset = self._dataset
         digest = hashlib.sha256(ascii((dataset.label, dataset.classes)).encode())
         for column in self.columns:
-            digest.update(ascii(astuple(column.feature)).encode())
+            digest.update(ascii(_described(column.feature)).encode())
             if isinstance(column, NumberColumn):
                 digest.update(column.levels.astype("<f8").data)
             elif isinstance(column, TextColumn):
@@ -72,6 +76,11 @@ class Canon:
         digest.update(self.hashes.astype("<u8").data)
         digest.update(dataset.weights[self.rows].astype("<f8").data)
         return digest.hexdigest()
+
+
+def _described(f: Feature) -> tuple[object, ...]:
+    """Spelled out, so that a field added to Feature does not change saved fingerprints."""
+    return f.name, f.kind, f.values, f.headers, f.missing, sorted(f.variants.items()), f.notations
 
 
 def fingerprint(dataset: Dataset) -> str:

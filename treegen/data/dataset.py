@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treegen.model.schema import Feature, Record
+from treegen.threads import in_runs
 
 Codes = NDArray[np.int32]
 Doubles = NDArray[np.float64]
@@ -128,12 +129,24 @@ class Dataset:
 
     def take(self, rows: Rows) -> "Dataset":
         """These cases, with the codes and classes of the whole."""
-        return replace(
-            self,
-            labels=self.labels[rows],
-            weights=self.weights[rows],
-            columns=tuple(column.take(rows) for column in self.columns),
+        coded = [column for column in self.columns if not isinstance(column, TextColumn)]
+        block = np.empty((len(coded), len(rows)), np.int32)
+        in_runs(lambda i: coded[i].codes.take(rows, out=block[i], mode="clip"), *block.shape)
+        slots = iter(block)
+        columns = tuple(
+            c.take(rows) if isinstance(c, TextColumn) else replace(c, codes=next(slots))
+            for c in self.columns
         )
+        return replace(self, labels=self.labels[rows], weights=self.weights[rows], columns=columns)
+
+    def code_block(self) -> Codes:
+        """A row of codes for each number and category. After `take`, this copies nothing."""
+        codes = [column.codes for column in self.columns if not isinstance(column, TextColumn)]
+        block = codes[0].base if codes else None
+        is_whole = isinstance(block, np.ndarray) and block.shape == (len(codes), len(self))
+        if block is not None and is_whole and all(map(np.may_share_memory, codes, block)):
+            return block
+        return np.array(codes, np.int32).reshape(len(codes), len(self))
 
     def trimmed(self) -> "Dataset":
         """The same cases, without the values and words that none of them has."""

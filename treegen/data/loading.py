@@ -63,7 +63,6 @@ def load_dataset(data: Any, reading: ReadOptions, options: CaseOptions) -> Datas
     notes += wording.class_notes(label.feature)
     paths = source_paths(data)
     can_reread = all(p != STANDARD_INPUT and (p.is_file() or p.is_dir()) for p in paths)
-    pa.default_memory_pool().release_unused()
     return Dataset(
         label=roles.label,
         classes=label.feature.values,
@@ -76,6 +75,12 @@ def load_dataset(data: Any, reading: ReadOptions, options: CaseOptions) -> Datas
         notes=wording.condensed(notes),
         examples=examples,
     )
+
+
+def release_memory() -> None:
+    """Give the system back what reading has freed, before learning asks for more."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 def _table(data: Any, reading: ReadOptions, options: CaseOptions, notes: list[str]) -> Block:

@@ -67,7 +67,8 @@ def leaf_tallies(
 
 def assemble(fit: Fit, problem: Problem) -> Tree:
     """The fit as nodes in preorder."""
-    rows, cases = fit.tree.nodes.tolist(), problem.cases
+    order, cases = fit.tree.preorder(), problem.cases
+    rows = dict(zip(order, fit.tree.nodes[order].tolist()))
     # The fractions of a cascade's tree are by its two answers, not by class.
     fractions = None if None in problem.answers else fit.fractions
     tallies = leaf_tallies(Router(problem.real, fit.tree).leaves(), cases, fractions)

@@ -9,13 +9,11 @@ from treegen.learner.growth import Growth
 from treegen.learner.matrix import TEXT, Cases, Matrix
 from treegen.learner.scan import Grower, fill_entries
 from treegen.learner.sketch import Sketch, grafted
-from treegen.threads import in_parallel, thread_pool
+from treegen.threads import in_runs, thread_pool
 
-# About a tenth of a second, in entries moved. Tasks are cut by work done and not by
+# About a twentieth of a second, in entries moved. Tasks are cut by work done and not by
 # time, so that the same ones arise on any machine and with any number of threads.
-_QUOTA = 12_000_000
-# Fewer cost more to hand to a thread than to sort.
-_ENTRIES_A_TASK = 500_000
+_QUOTA = 4_000_000
 
 _Part = tuple[Sketch, list[tuple[int, Cases, int]]]
 
@@ -26,13 +24,10 @@ def _sorted_cases(matrix: Matrix) -> Cases:
     entries = np.empty((len(matrix.codes), len(rows)), np.int64)
     tops = matrix.value_counts[matrix.kinds != TEXT].tolist()
 
-    def fill(slots: range) -> None:
-        for slot in slots:
-            codes, own = matrix.codes[slot].data, entries[slot].data
-            fill_entries(codes, rows.data, tops[slot], own)
+    def fill(slot: int) -> None:
+        fill_entries(matrix.codes[slot].data, rows.data, tops[slot], entries[slot].data)
 
-    slots, step = range(len(entries)), 1 + _ENTRIES_A_TASK // (len(rows) + 1)
-    in_parallel(fill, [slots[start : start + step] for start in slots[::step]])
+    in_runs(fill, *entries.shape)
     labels = matrix.labels[rows].astype(np.int16)
     return Cases(
         len(rows), rows.astype(np.int32), labels, matrix.weights[rows], entries.ravel(), len(rows)

@@ -62,7 +62,6 @@ def matrix_of(dataset: Dataset) -> Matrix:
     count = len(dataset.columns)
     kinds, slots = np.zeros(count, np.int32), np.zeros(count, np.int32)
     offsets = np.zeros(count, np.int64)
-    coded: list[Codes] = []
     levels, level_count = [np.zeros(1)], 0
     word_feature: list[int] = []
     texts: list[tuple[TextColumn, int]] = []
@@ -73,8 +72,7 @@ def matrix_of(dataset: Dataset) -> Matrix:
             word_feature += [feature] * len(column.vocabulary)
             continue
         kinds[feature] = CATEGORY if isinstance(column, CategoryColumn) else NUMBER
-        slots[feature] = len(coded)
-        coded.append(column.codes)
+        slots[feature] = feature - len(texts)
         if isinstance(column, NumberColumn):
             offsets[feature] = level_count
             levels.append(column.levels)
@@ -86,7 +84,7 @@ def matrix_of(dataset: Dataset) -> Matrix:
         value_counts=np.array([column.value_count for column in dataset.columns], np.int32),
         offsets=offsets,
         levels=np.concatenate(levels),
-        codes=np.array(coded, np.int32).reshape(len(coded), len(dataset)),
+        codes=dataset.code_block(),
         word_starts=word_starts,
         words=words,
         word_feature=np.array(word_feature, np.int32),

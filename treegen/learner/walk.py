@@ -5,6 +5,8 @@
 Like scan.py, this is typed Python that Cython compiles, and that also runs as it is.
 """
 
+from functools import partial
+
 import cython
 import numpy as np
 from cython import bint, double, longlong
@@ -14,6 +16,7 @@ from treegen.data.dataset import Codes, Doubles
 from treegen.learner import sketch
 from treegen.learner.matrix import Matrix
 from treegen.learner.sketch import Sketch
+from treegen.threads import in_parallel
 
 if cython.compiled:
     from cython.cimports.libc.math import pow, sqrt
@@ -39,6 +42,7 @@ PRESENT = cython.declare(int32, sketch.PRESENT)
 EACH = cython.declare(int32, sketch.EACH)
 WORD = cython.declare(int32, sketch.WORD)
 
+ROWS_A_TASK = cython.declare(int32, 50_000)
 TIE = cython.declare(double, 1e-9)
 # A simpler tree wins if its estimated errors are within this of the other's.
 SLACK = cython.declare(double, 0.1)
@@ -124,11 +128,13 @@ class Router:
     def leaves(self) -> Codes:
         """The leaf that each row reaches."""
         found = np.empty(self.codes.shape[1], np.int32)
-        view: int32[::1] = memoryview(found)
-        with cython.nogil:
-            for row in range(view.shape[0]):
-                view[row] = self.leaf(0, row)
+        in_parallel(partial(self._find_leaves, found.data), range(0, len(found), ROWS_A_TASK))
         return found
+
+    def _find_leaves(self, found: int32[::1], start: int32) -> None:
+        with cython.nogil:
+            for row in range(start, min(start + ROWS_A_TASK, found.shape[0])):
+                found[row] = self.leaf(0, row)
 
     def classes(self) -> Codes:
         """The class that each row is given."""
@@ -163,26 +169,34 @@ class Router:
     @cython.inline
     @cython.nogil
     def child(self, node: int32, row: int32) -> int32:
-        branch = self.branch(node, row)
+        branch = self.branch(node, self.code(node, row))
         is_own: bint = 0 <= branch < self.nodes[node, WIDTH]
         return self.nodes[node, FIRST] + (branch if is_own else self.nodes[node, ELSE])
 
     @cython.cfunc
     @cython.inline
     @cython.nogil
-    def branch(self, node: int32, row: int32) -> int32:
-        """A row's branch: -1 if it lacks the value, and WIDTH + code if that has no child."""
+    def code(self, node: int32, row: int32) -> int32:
+        """The row's value of what a node tests. For a word: 1 if it has it, and 2 if not."""
+        if self.nodes[node, KIND] != WORD:
+            return self.codes[self.slots[self.nodes[node, FEATURE]], row]
+        for i in range(self.word_starts[row], self.word_starts[row + 1]):
+            if self.words[i] == self.nodes[node, LOW]:
+                return 1
+        return 2
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    def branch(self, node: int32, code: int32) -> int32:
+        """A code's branch: -1 for a missing value, and WIDTH + code if it has no child."""
         kind, low = self.nodes[node, KIND], self.nodes[node, LOW]
-        if kind == WORD:
-            for i in range(self.word_starts[row], self.word_starts[row + 1]):
-                if self.words[i] == low:
-                    return 0
-            return 1
-        code = self.codes[self.slots[self.nodes[node, FEATURE]], row]
         if code == 0:
             return -1
         if kind == CUT:
             return code > low
+        if kind == WORD:
+            return code - 1
         if kind == PRESENT:
             return 0
         if kind == EACH:
@@ -196,6 +210,8 @@ class Router:
     @cython.nogil
     def branch_with_value(self, node: int32, code: int32) -> int32:
         first, width = self.nodes[node, FIRST], self.nodes[node, WIDTH]
+        if code <= width and self.nodes[first + code - 1, VALUE] == code:
+            return code - 1
         low: int32 = 0
         span = width
         while span > 1:
@@ -405,8 +421,11 @@ class Pruner:
         for branch in range(width):
             self.found[found] = branch
             found += 1
+        # In a loop of their own, many of these scattered reads can be under way at once.
         for place in range(start, end):
-            branch = self.router.branch(node, self.rows[place])
+            self.branches[place] = self.router.code(node, self.rows[place])
+        for place in range(start, end):
+            branch = self.router.branch(node, self.branches[place])
             branch = missing if branch < 0 else branch
             self.branches[place] = branch
             if branch >= width and not self.counts[branch + 1]:

@@ -1,11 +1,10 @@
 """Trees. A tree is a flat tuple of nodes, so that no walk over it need recurse."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -82,12 +81,14 @@ class Tally(NamedTuple):
 
 
 def combined(tallies: Iterable[Tally]) -> Tally:
-    cases: Counter[str] = Counter()
-    weights: Counter[Any] = Counter()
+    cases: dict[str, int] = {}
+    weights: dict[str, float] = {}
     for tally in tallies:
-        cases.update(tally.cases)
-        weights.update(tally.weights)
-    return Tally(dict(cases), dict(weights))
+        for label, count in tally.cases.items():
+            cases[label] = cases.get(label, 0) + count
+        for label, weight in tally.weights.items():
+            weights[label] = weights.get(label, 0) + weight
+    return Tally(cases, weights)
 
 
 class Node(NamedTuple):

@@ -1,0 +1,53 @@
+"""Running whole processes in turn, and printing what they took."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+Command = Sequence[str | Path]
+TREEGEN = (sys.executable, "-m", "treegen")
+PEERS = (sys.executable, Path(__file__).with_name("peers.py"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def cost_of(command: Command) -> Cost:
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
+    return Cost(time.perf_counter() - started, kilobytes / 1024)
+
+
+def race(commands: Mapping[str, Command], rounds: int) -> dict[str, Cost]:
+    """Each command's median cost. They take turns, so that a drifting machine slows all alike."""
+    runs = [[cost_of(command) for command in commands.values()] for _ in range(rounds)]
+    return {
+        name: Cost(*map(statistics.median, zip(*costs)))
+        for name, costs in zip(commands, zip(*runs))
+    }
+
+
+def output_of(command: Command) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    print(f"\n### {title}\n")
+    for row in (headings, ["---"] * len(headings), *rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+def public_data() -> Path:
+    folder = os.environ.get("TREEGEN_DATA")
+    return Path(folder) if folder else sys.exit("Set TREEGEN_DATA; see docs/development.md.")

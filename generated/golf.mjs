@@ -1,0 +1,104 @@
+// Decision rules learned by treegen.
+//
+// To change them, rebuild this file: hand edits are overwritten.
+//
+// Predicts:  "Result", one of "Don't", "Play"
+// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Rules:     5, wrong on 0 training cases
+// Rebuild:   treegen update golf.tree.json
+//
+// A missing or unseen value fails every comparison, so it takes the else branch.
+// A rule's counts date from its last material change; `treegen show` has today's.
+
+export const LABELS = /** @type {const} */ ([
+  "Don't",
+  "Play",
+]);
+
+/** @typedef {(typeof LABELS)[number]} Label */
+/** @typedef {Readonly<Record<string, unknown>>} Row */
+
+/**
+ * @param {object} values
+ * @param {string} values.outlook
+ * @param {number} values.humidity
+ * @param {string} values.windy
+ * @returns {Label}
+ */
+export function decide({ outlook, humidity, windy }) {
+  if (outlook === "overcast") {
+    return "Play"; // 4 cases
+  } else if (outlook === "rain") {
+    if (windy === "yes") {
+      return "Don't"; // 2 cases
+    } else { // windy is "no"
+      return "Play"; // 3 cases
+    }
+  } else { // outlook is "sunny"
+    if (humidity <= 75) {
+      return "Play"; // 2 cases
+    } else {
+      return "Don't"; // 3 cases
+    }
+  }
+}
+
+/**
+ * The label for an object from column names to raw or typed values.
+ * @param {Row} record
+ * @returns {Label}
+ */
+export function classify(record) {
+  return decide({
+    outlook: readText(record, "outlook"),
+    humidity: readNumber(record, "humidity"),
+    windy: readText(record, "windy"),
+  });
+}
+
+/**
+ * Only a record's own keys count: "constructor" is in every object.
+ * @param {Row} record
+ * @param {string} name
+ */
+function lookUp(record, name) {
+  return Object.hasOwn(record, name) ? record[name] : null;
+}
+
+/**
+ * Unlike the built-in trim, this leaves blanks outside ASCII, as training did.
+ * @param {string} text
+ */
+function trim(text) {
+  let [start, end] = [0, text.length];
+  while (start < end && " \t\n\v\f\r".includes(text[start])) start++;
+  while (start < end && " \t\n\v\f\r".includes(text[end - 1])) end--;
+  return text.slice(start, end);
+}
+
+/**
+ * The value as trimmed text, which is empty if the value is missing.
+ * @param {Row} record
+ * @param {string} name
+ */
+function readText(record, name) {
+  const value = lookUp(record, name);
+  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value ?? "");
+  return trim(value);
+}
+
+const NUMBER = /^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$/i;
+
+/**
+ * The value as a number, which is NaN if the value is missing.
+ * @param {Row} record
+ * @param {string} name
+ */
+function readNumber(record, name) {
+  const value = lookUp(record, name);
+  if (["number", "bigint", "boolean"].includes(typeof value)) return Number(value);
+  const text = readText(record, name);
+  if (text === "") return NaN;
+  if (!NUMBER.test(text)) throw new TypeError(`"${name}" must be a number, not "${text}"`);
+  return Number(text.replace(/inf.*/i, "Infinity"));
+}

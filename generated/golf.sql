@@ -1,0 +1,37 @@
+-- Decision rules learned by treegen.
+--
+-- To change them, rebuild this file: hand edits are overwritten.
+--
+-- Predicts:  "Result", one of "Don't", "Play"
+-- Data:      golf.csv, 14 cases, sha256 8d0510a2
+-- Rules:     5, wrong on 0 training cases
+-- Rebuild:   treegen update golf.tree.json
+--
+-- A missing or unseen value fails every comparison, so it takes the else branch.
+-- A rule's counts date from its last material change; `treegen show` has today's.
+--
+-- For SQLite. The first WHEN that holds gives the label. f has the tested columns
+-- of t as doubles or as trimmed text, with NULL for every kind of missing value.
+
+SELECT
+  t.*,
+  (
+    SELECT CASE
+      WHEN f."outlook" = 'overcast' THEN 'Play' -- 4 cases
+      WHEN f."outlook" = 'rain' AND f."windy" = 'yes' THEN 'Don''t' -- 2 cases
+      WHEN f."outlook" = 'rain' THEN 'Play' -- 3 cases
+      WHEN f."humidity" <= 75 THEN 'Play' -- 2 cases
+      ELSE 'Don''t' -- 3 cases
+    END
+    FROM (
+      SELECT
+        NULLIF(trim(t."outlook", char(32, 9, 10, 11, 12, 13)), '') AS "outlook",
+        CASE
+          WHEN t."humidity" = CAST(t."humidity" AS NUMERIC) THEN CAST(t."humidity" AS REAL)
+          WHEN trim(t."humidity", char(32, 9, 10, 11, 12, 13)) NOT IN ('', 'nan', 'NaN')
+            THEN json_extract(0, '"humidity" must be a number') -- raises an error
+        END AS "humidity",
+        NULLIF(trim(t."windy", char(32, 9, 10, 11, 12, 13)), '') AS "windy"
+    ) AS f
+  ) AS "predicted_Result"
+FROM "golf" AS t;

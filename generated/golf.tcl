@@ -1,0 +1,63 @@
+# Decision rules learned by treegen.
+#
+# To change them, rebuild this file: hand edits are overwritten.
+#
+# Predicts:  "Result", one of "Don't", "Play"
+# Data:      golf.csv, 14 cases, sha256 8d0510a2
+# Rules:     5, wrong on 0 training cases
+# Rebuild:   treegen update golf.tree.json
+#
+# A missing or unseen value fails every comparison, so it takes the else branch.
+# A rule's counts date from its last material change; `treegen show` has today's.
+
+namespace eval golf {
+    namespace export classify decide
+}
+
+proc golf::decide {outlook humidity windy} {
+    if {$outlook eq "overcast"} {
+        return "Play" ;# 4 cases
+    } elseif {$outlook eq "rain"} {
+        if {$windy eq "yes"} {
+            return "Don't" ;# 2 cases
+        } else { ;# windy is "no"
+            return "Play" ;# 3 cases
+        }
+    } else { ;# outlook is "sunny"
+        if {$humidity <= 75} {
+            return "Play" ;# 2 cases
+        } else {
+            return "Don't" ;# 3 cases
+        }
+    }
+}
+
+# The label for a dict from column names to values.
+proc golf::classify {record} {
+    return [decide \
+        [read_text $record "outlook"] \
+        [read_number $record "humidity"] \
+        [read_text $record "windy"]]
+}
+
+# The value as trimmed text, which is empty if the value is missing.
+proc golf::read_text {record name} {
+    if {![dict exists $record $name]} {
+        return ""
+    }
+    return [string trim [dict get $record $name] " \t\n\v\f\r"]
+}
+
+# The value as a double, which is NaN if the value is missing.
+proc golf::read_number {record name} {
+    set text [read_text $record $name]
+    # Left to itself, Tcl would read 010 as eight and take 0x10.
+    set grammar {^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$}
+    if {$text ne "" && ![regexp -nocase $grammar $text]} {
+        error "\"$name\" must be a number, not \"$text\""
+    }
+    if {[scan $text %f number] < 1} {
+        return NaN
+    }
+    return $number
+}

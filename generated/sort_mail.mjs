@@ -1,0 +1,108 @@
+// Decision rules learned by treegen.
+//
+// To change them, rebuild this file: hand edits are overwritten.
+//
+// Predicts:  "folder", one of "alerts", "billing", "support"
+// Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 b0636e05
+// Rules:     5, wrong on 0 training cases
+// Rebuild:   treegen update sort_mail.tree.json
+//
+// A missing or unseen value fails every comparison, so it takes the else branch.
+// A rule's counts date from its last material change; `treegen show` has today's.
+
+export const LABELS = /** @type {const} */ ([
+  "alerts",
+  "billing",
+  "support",
+]);
+
+/** @typedef {(typeof LABELS)[number]} Label */
+/** @typedef {Readonly<Record<string, unknown>>} Row */
+
+/**
+ * @param {object} values
+ * @param {Set<string>} values.body
+ * @param {Set<string>} values.subject
+ * @returns {Label}
+ */
+export function decide({ body, subject }) {
+  if (subject.has("alert")) {
+    return "alerts"; // 9 cases
+  } else if (subject.has("resolved")) {
+    return "alerts"; // 4 cases
+  } else if (body.has("invoice")) {
+    return "billing"; // 10 cases
+  } else if (body.has("payment")) {
+    return "billing"; // 4 cases
+  } else {
+    return "support"; // 14 cases
+  }
+}
+
+/**
+ * The label for an object from column names to raw or typed values.
+ * @param {Row} record
+ * @returns {Label}
+ */
+export function classify(record) {
+  return decide({
+    body: readWords(record, "body"),
+    subject: readWords(record, "subject"),
+  });
+}
+
+/**
+ * Only a record's own keys count: "constructor" is in every object.
+ * @param {Row} record
+ * @param {string} name
+ */
+function lookUp(record, name) {
+  return Object.hasOwn(record, name) ? record[name] : null;
+}
+
+/**
+ * Unlike the built-in trim, this leaves blanks outside ASCII, as training did.
+ * @param {string} text
+ */
+function trim(text) {
+  let [start, end] = [0, text.length];
+  while (start < end && " \t\n\v\f\r".includes(text[start])) start++;
+  while (start < end && " \t\n\v\f\r".includes(text[end - 1])) end--;
+  return text.slice(start, end);
+}
+
+/**
+ * The value as trimmed text, which is empty if the value is missing.
+ * @param {Row} record
+ * @param {string} name
+ */
+function readText(record, name) {
+  const value = lookUp(record, name);
+  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value ?? "");
+  return trim(value);
+}
+
+// A word is a run of letters and digits, or one Chinese or Japanese character.
+const WORD = new RegExp(
+  "[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0239\u0250-\u02af\u0300-\u036f" +
+    "\u0386\u0388-\u03ff\u0400-\u052f\u0531-\u0556\u0561-\u0587\u05d0-\u05ea" +
+    "\u0620-\u0669\u066e-\u06d3\u0900-\u0963\u0966-\u0eff\u10d0-\u10ff" +
+    "\u1e00-\u1fff\uac00-\ud7a3]+" +
+    "|[\u3041-\u30ff\u3400-\u9fff]",
+  "g",
+);
+
+/**
+ * The lower-cased words of a text.
+ * @param {Row} record
+ * @param {string} name
+ */
+function readWords(record, name) {
+  // The lower case of these letters differs from one language or version to the next.
+  const text = readText(record, name)
+    .replaceAll("\u0130", "i")
+    .replaceAll("\u03a3", "\u03c3")
+    .replaceAll("\u03c2", "\u03c3");
+  const words = (text.match(WORD) ?? []).map((word) => word.toLowerCase());
+  return new Set(words);
+}
