@@ -63,7 +63,7 @@ def _prices(problem: Problem) -> _Prices:
     thousands = totals.sum() / 1000
     if problem.has_blends:
         return _Prices(leaf=0.1, size=0.8 * thousands**0.5)
-    leaf = max(0.5, 0.008 * (totals.sum() - totals.max()) ** 0.5)
+    leaf = 0.008 * (totals.sum() - totals.max()) ** 0.5
     return _Prices(leaf, size=0.6 * thousands**0.25)
 
 
@@ -73,11 +73,11 @@ def _growth(problem: Problem, settings: Settings) -> Growth:
         settings.by_ratio(default=not problem.has_blends),
         settings.min_cases,
         settings.max_depth,
-        min_word_cases=2,
+        min_word_cases=3,
         value_sets=True,
         cut_charge=1,
         set_charge=1,
-        word_charge=1,
+        word_charge=0.5,
     )
     if not problem.has_blends:
         # A node with fewer errors than a leaf must save would only be pruned again. At the
