@@ -16,7 +16,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from treegen.errors import OptionError
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions, ReadOptions, Recipe
-from treegen.options import Options, recipe_with
+from treegen.options import (
+    READING,
+    Options,
+    recipe_with,
+    refuse_all_but,
+    thread_option,
+    whole_number,
+)
 from treegen.prose import counted, listed, quoted
 from treegen.threads import thread_limit
 
@@ -35,51 +42,67 @@ FilePath = str | os.PathLike[str]
 
 logger = logging.getLogger("treegen")
 
+_FOLDS = 10
+
 
 def learn(
     data: Data, label: str | None = None, algorithm: str = "compact", **options: Unpack[Options]
 ) -> Model:
     """Learn a model that predicts `label`, which by default is the last column."""
     recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
-    with thread_limit(options.get("threads")):
+    with thread_limit(thread_option(options)):
         return take_lesson(data, recipe)[0].model
 
 
 def update(
-    model: Model, data: Data = None, *, fresh: bool = False, **options: Unpack[Options]
+    model: Model,
+    data: Data = None,
+    *,
+    fresh: bool = False,
+    label: str | None = None,
+    algorithm: str | None = None,
+    **options: Unpack[Options],
 ) -> Model:
     """Retrain with the model's recipe, changing only what the data clearly calls for.
 
     Without `data`, the recorded files are read again, wherever they are. `fresh` learns
     from nothing. Options replace the recorded ones.
     """
+    _require_models(model)
     data = model.recipe.sources if data is None else data
     if isinstance(data, tuple) and not data:
         raise OptionError("This model was not learned from files, so update needs the data.")
-    with thread_limit(options.get("threads")):
-        return retrain(model, data, recipe_with(model.recipe, options), fresh)[0]
+    recipe = recipe_with(model.recipe, {**options, "label": label, "algorithm": algorithm})
+    with thread_limit(thread_option(options)):
+        return retrain(model, data, recipe, fresh)[0]
 
 
 def evaluate(
     data: Data,
     label: str | None = None,
-    algorithm: str = "compact",
+    algorithm: str | None = None,
     *,
     model: Model | None = None,
-    folds: int = 10,
+    folds: int | None = None,
     sizes: bool = False,
     **options: Unpack[Options],
 ) -> Evaluation:
-    """Cross-validate these options on the data or, given a `model`, score that on it."""
+    """Cross-validate these options on the data or, given a `model`, score that on it.
+
+    There are ten `folds` by default. `sizes` also tries a range of `max_leaves`.
+    """
     from treegen.learner.validation import cross_validate, score
 
     recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
-    with thread_limit(options.get("threads")):
+    with thread_limit(thread_option(options)):
         if model is None:
+            folds = _FOLDS if folds is None else whole_number("folds", folds)
             return cross_validate(_dataset(data, recipe), recipe, folds, sizes)
-        if sizes or recipe.learning != Recipe().learning:
-            raise OptionError("A given model is scored as it is: leave out the learning options.")
-        return score(model, _batches(model, data, recipe.reading, label or model.label))
+        _require_models(model)
+        given = {**options, "algorithm": algorithm, "folds": folds, "sizes": sizes or None}
+        refuse_all_but(given, (*READING, "threads"), "A given model is scored as it is")
+        label = recipe.cases.label or model.label
+        return score(model, _batches(model, data, recipe.reading, label))
 
 
 def from_sklearn(
@@ -110,8 +133,9 @@ def emit(
     """The model as source text."""
     from treegen.emitter.source import emit_source
 
+    _require_models(model)
     folder = None if templates is None else Path(templates)
-    return emit_source(model, target, EmitOptions(name, dialect, table, explain, folder))
+    return emit_source(model, str(target), EmitOptions(name, dialect, table, explain, folder))
 
 
 def save(model: Model, path: FilePath) -> None:
@@ -119,6 +143,7 @@ def save(model: Model, path: FilePath) -> None:
     from treegen.files import write_files
     from treegen.model.storage import to_json
 
+    _require_models(model)
     write_files({Path(path): to_json(model, Path(path).parent)})
 
 
@@ -133,7 +158,13 @@ def diff(old: Model, new: Model, data: Data = None, **options: Unpack[Options]) 
     """Each region of inputs whose label changes and, with `data`, the records that flip."""
     from treegen.review.diff import diff as compare
 
-    difference = compare(old, new, data, recipe_with(Recipe(), options).reading)
+    _require_models(old, new)
+    reading = recipe_with(Recipe(), options).reading
+    refuse_all_but(options, (*READING, "threads"), "A diff learns nothing")
+    if data is None:
+        refuse_all_but(options, ["threads"], "There is no --data to read")
+    with thread_limit(thread_option(options)):
+        difference = compare(old, new, data, reading)
     _note(difference.notes)
     return difference
 
@@ -169,6 +200,15 @@ def write_predictions(
     writer, answers = CsvWriter(stream), Answers(model, explain)
     for batch in _batches(model, data, reading):
         writer.write(batch, answers.columns_for(batch))
+
+
+def _require_models(*models: object) -> None:
+    for model in models:
+        if not isinstance(model, Model):
+            raise OptionError(
+                f"A model must be a treegen.Model, not of type {type(model).__name__}. "
+                "Get one from treegen.learn or treegen.load."
+            )
 
 
 def _dataset(data: Data, recipe: Recipe) -> Dataset:

@@ -43,7 +43,7 @@ def _class_weights(_: click.Context, __: click.Parameter, values: tuple[str, ...
 reading = _together(
     click.option("--delimiter", metavar="CHAR", help="What separates cells. [default: detected]"),
     click.option(
-        "--no-header", "header", flag_value=False, default=None, help="The first row is data."
+        "--header/--no-header", default=None, help="Whether the first row names the columns."
     ),
     click.option("--encoding", metavar="NAME", help="Of the files. [default: utf-8]"),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
@@ -56,12 +56,14 @@ reading = _together(
     ),
     click.option("--sheet", metavar="NAME", help="The worksheet of an xlsx file."),
     click.option("--format", metavar="NAME", help="csv, jsonl, arff... [default: by extension]"),
-    click.option("--threads", type=int, metavar="N", help="[default: one for each core]"),
+    click.option("--threads", type=int, metavar="N", help="The most to use. [default: one a core]"),
 )
 
 learning = _together(
     click.option("--label", metavar="COLUMN", help="What to predict. [default: the last column]"),
-    click.option("--algorithm", type=click.Choice(ALGORITHMS), help="[default: compact]"),
+    click.option(
+        "--algorithm", type=click.Choice(ALGORITHMS), help="The learner. [default: compact]"
+    ),
     click.option("--max-leaves", type=int, metavar="N", help="The best tree within N rules."),
     click.option("--max-depth", type=int, metavar="N", help="At most N tests on a path."),
     click.option(
@@ -73,14 +75,16 @@ learning = _together(
     ),
     click.option("--weight", metavar="COLUMN", help="How many cases each row counts as."),
     click.option(
-        "--cascade", is_flag=True, default=None, help="One tree for each class, the rarest first."
+        "--cascade/--no-cascade", default=None, help="One tree for each class, the rarest first."
     ),
     click.option("--criterion", type=click.Choice(CRITERIA), help="How a test is chosen."),
     click.option(
         "--confidence", type=float, metavar="CF", help="Lower prunes more. [default: 0.25]"
     ),
     click.option("--min-cases", type=float, metavar="N", help="The least that two branches hold."),
-    click.option("--prune/--no-prune", default=None, help="[default: prune, except for id3]"),
+    click.option(
+        "--prune/--no-prune", default=None, help="Cut back weak rules. [default: except in id3]"
+    ),
     _columns("--numeric", "Read a column as numbers. Repeatable."),
     _columns("--categorical", "Read a column as categories. Repeatable."),
     _columns("--text", "Read a column as free text. Repeatable."),

@@ -9,7 +9,7 @@ from treegen import api, progress
 from treegen.cli import flags, reports
 from treegen.cli.terminal import note, say, say_json
 from treegen.model.model import Model
-from treegen.options import recipe_with
+from treegen.options import recipe_with, refuse_all_but
 from treegen.threads import thread_limit
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _markdown = click.option("--markdown", is_flag=True, help="Report as Markdown, f
 _every_region = click.option("--all", "is_whole", is_flag=True, help="List every region.")
 
 
-@click.command()
+@click.command(short_help="Retrain MODEL, changing as little as the data allows.")
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
 @click.argument("data", nargs=-1)
 @click.option("--fresh", is_flag=True, help="Start over, and keep nothing of the old tree.")
@@ -54,13 +54,14 @@ def update(
     from treegen.review.outputs import check_recorded_outputs, republish
     from treegen.review.project import recorded_sources
 
+    _require_one_form(as_json, markdown)
     old = api.load(model_path)
     check_recorded_outputs(old, model_path, templates)
     sources = data or recorded_sources(old, model_path)
     with thread_limit(options["threads"]):
         new, cases = api.retrain(old, sources, recipe_with(old.recipe, options), fresh)
-    progress.report("Writing and checking the code")
     difference = api.diff(old, new)
+    progress.report("Writing and checking the code")
     republish(new, model_path, templates, cases.examples)
     _say_difference(difference, as_json, markdown, is_whole)
     say(reports.updated(old, new), aside=True)
@@ -92,8 +93,8 @@ def diff(
       treegen diff old.tree.json rules.tree.json --data held-out.csv
       git show main:rules.tree.json | treegen diff - rules.tree.json --markdown
     """
-    with thread_limit(options["threads"]):
-        difference = api.diff(_model_at(old), _model_at(new), data or None, **options)
+    _require_one_form(as_json, markdown)
+    difference = api.diff(_model_at(old), _model_at(new), data or None, **options)
     _say_difference(difference, as_json, markdown, is_whole)
     if difference:
         raise click.exceptions.Exit(_DIFFERENCE_FOUND)
@@ -125,19 +126,27 @@ def check(
     """
     from treegen.review.check import accuracy_finding
     from treegen.review.check import check as findings_of
+    from treegen.review.project import from_here
 
     if bool(data) != bool(min_accuracy):
         raise click.UsageError("--data and --min-accuracy go together.")
     least = _share(min_accuracy) if min_accuracy else 0
+    if not data:
+        refuse_all_but(options, ["threads"], "There is no --data to read")
+    elif len(model_paths) > 1:
+        from treegen.review.flips import refuse_pipes  # loads numpy and pyarrow
+
+        refuse_pipes(data)
     findings = []
     for path in model_paths:
-        findings += findings_of(path, templates)
+        with thread_limit(options["threads"]):
+            findings += findings_of(path, templates)
         if data:
             accuracy = api.evaluate(data, model=api.load(path), **options).accuracy
             findings.append(accuracy_finding(path, accuracy, least))
     faults = [finding for finding in findings if finding.fails]
     if as_json:
-        listed = [finding._asdict() | {"path": str(finding.path)} for finding in findings]
+        listed = [finding._asdict() | {"path": from_here(finding.path)} for finding in findings]
         say_json({"ok": not faults, "findings": listed})
     else:
         for finding in findings:
@@ -146,6 +155,11 @@ def check(
             say(reports.up_to_date(model_paths))
     if faults:
         raise click.exceptions.Exit(_DIFFERENCE_FOUND)
+
+
+def _require_one_form(as_json: bool, markdown: bool) -> None:
+    if as_json and markdown:
+        raise click.UsageError("Choose one of --json and --markdown.")
 
 
 def _share(text: str) -> float:

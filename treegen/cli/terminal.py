@@ -1,31 +1,36 @@
 """Results on standard output; notes and progress on standard error."""
 
+import io
 import json
 import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
 from treegen import progress
 from treegen.api import logger
+from treegen.errors import OutputError
+from treegen.prose import visible
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 # Work that ends sooner than this shows no progress, and never loads rich.
 _PATIENCE_SECONDS = 0.7
+# What a shell reports for a program whose reader has gone. Status 1 would claim a difference.
+_CLOSED_PIPE = 141
 
 
 class _ProgressBar:
     """Appears when work has gone on for a while, and makes way for anything printed."""
 
-    def __init__(self) -> None:
+    def __init__(self, patience_seconds: float = _PATIENCE_SECONDS) -> None:
         self._bar: Progress | None = None
-        self._quiet_until = time.monotonic() + _PATIENCE_SECONDS
+        self._quiet_until = time.monotonic() + patience_seconds
 
     def show(self, stage: str, share: float | None) -> None:
         if time.monotonic() < self._quiet_until or not sys.stderr.isatty():
@@ -83,8 +88,36 @@ def note(text: str) -> None:
 def say(text: str, aside: bool = False) -> None:
     """Print in UTF-8, as treegen's files are, whatever the locale."""
     _progress_bar.hide()
-    click.echo(text.removesuffix("\n").encode(errors="backslashreplace"), err=aside)
+    with _delivered(sys.stderr if aside else sys.stdout):
+        click.echo(text.removesuffix("\n").encode(errors="backslashreplace"), err=aside)
 
 
 def say_json(report: Any) -> None:
     say(json.dumps(report, indent=2))
+
+
+@contextmanager
+def rows_out() -> Iterator[BinaryIO]:
+    """Standard output, for whole lines of users' data. Only a terminal gets them escaped."""
+    with _delivered(sys.stdout):
+        yield _Screen() if sys.stdout.isatty() else sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+class _Screen(io.BytesIO):
+    def write(self, lines: Any) -> int:
+        say("\n".join(map(visible, lines.decode().split("\n"))))
+        return len(lines)
+
+
+@contextmanager
+def _delivered(stream: TextIO) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        # Python would otherwise try the unwritten text again as it exits, and complain.
+        with suppress(OSError):
+            stream.close()
+        if isinstance(error, BrokenPipeError):
+            raise click.exceptions.Exit(_CLOSED_PIPE) from None
+        raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None

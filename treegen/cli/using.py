@@ -1,15 +1,13 @@
 """`show`, `predict` and `evaluate`."""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-from treegen import api, progress
+from treegen import api
 from treegen.cli import flags, reports
-from treegen.cli.terminal import say, say_json
+from treegen.cli.terminal import rows_out, say, say_json
 from treegen.model.recipe import Recipe
 from treegen.options import recipe_with
 from treegen.threads import thread_limit
@@ -31,7 +29,7 @@ def show(model_path: Path, as_json: bool) -> None:
     say(to_json(model, model_path.parent) if as_json else reports.tree_text(model))
 
 
-@click.command()
+@click.command(short_help="Print the records of DATA as CSV, each with its label.")
 @click.argument("model_path", metavar="MODEL", type=flags.PATH)
 @click.argument("data", nargs=-1, required=True)
 @click.option("--explain", is_flag=True, help="Add each record's rule, evidence and class shares.")
@@ -44,16 +42,14 @@ def predict(model_path: Path, data: tuple[str, ...], explain: bool, **options: A
       treegen predict rules.tree.json new.csv > labelled.csv
     """
     model, reading = api.load(model_path), recipe_with(Recipe(), options).reading
-    # A progress bar would tear through rows that are printed to the same terminal.
-    quiet = progress.heard_by(None) if sys.stdout.isatty() else nullcontext()
-    with thread_limit(options["threads"]), quiet:
-        api.write_predictions(model, data, reading, explain, sys.stdout.buffer)
+    with thread_limit(options["threads"]), rows_out() as stream:
+        api.write_predictions(model, data, reading, explain, stream)
 
 
-@click.command()
+@click.command(short_help="Measure accuracy by cross-validation, or that of a saved model.")
 @click.argument("data", nargs=-1, required=True)
 @click.option("--model", type=flags.PATH, metavar="MODEL", help="Score this model on DATA.")
-@click.option("--folds", type=int, default=10, metavar="N", show_default=True)
+@click.option("--folds", type=int, metavar="N", help="Parts of the data. [default: 10]")
 @click.option("--sizes", is_flag=True, help="Also show accuracy against the number of rules.")
 @flags.learning
 @flags.reading

@@ -20,14 +20,14 @@ def diff(
 ) -> Difference:
     """Each region of inputs whose label changes, largest first.
 
-    Given data, its records are counted too. It is read as the new model's was, by default.
+    Given data, its records are counted too.
     """
     difference = _from_trees(old, new)
     if data is None:
         return difference
     from treegen.review.flips import with_flips  # loads numpy and pyarrow
 
-    return with_flips(difference, old, new, data, reading or new.recipe.reading)
+    return with_flips(difference, old, new, data, reading or ReadOptions())
 
 
 def _from_trees(old: Model, new: Model) -> Difference:

@@ -67,5 +67,10 @@ class Difference:
     def __bool__(self) -> bool:
         return bool(self.changes or self.caveats)
 
+    def __str__(self) -> str:
+        from treegen.review.rendering import as_text  # which imports this module
+
+        return as_text(self, None).removesuffix("\n")
+
     def __repr__(self) -> str:
         return f"<Difference: {counted(len(self.changes), 'region') if self else 'equivalent'}>"

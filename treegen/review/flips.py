@@ -38,6 +38,11 @@ def with_flips(
     )
 
 
+def refuse_pipes(data: Any) -> None:
+    if any(path == STANDARD_INPUT or path.is_fifo() for path in source_paths(data)):
+        raise DataError("--data is read once for each model, so it cannot be a pipe. Name a file.")
+
+
 class _Flipped:
     """The records whose label changes. A set of them is an integer, with a bit for each."""
 
@@ -102,8 +107,7 @@ def _batch_pairs(
 ) -> Iterable[tuple[Batch, Batch]]:
     """The same records as each model reads them, with their labels if they have any."""
     data = list(data) if isinstance(data, Iterator) else data
-    if any(path == STANDARD_INPUT or path.is_fifo() for path in source_paths(data)):
-        raise DataError("--data is read once for each model, so it cannot be a pipe. Name a file.")
+    refuse_pipes(data)
     # The features also tell a table from a text, so a model of one leaf borrows some.
     before = read_records(data, old.tested_features or new.tested_features, reading)
     features = new.tested_features or old.tested_features

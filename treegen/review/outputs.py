@@ -1,5 +1,6 @@
 """Writing a model together with its outputs, over nothing but treegen's own files."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,6 +20,8 @@ from treegen.review.project import Project, real, shown
 
 # A page that only quotes emitted code has the header further down.
 _HEADER_ROOM = 200
+
+_logger = logging.getLogger(__name__)
 
 
 def default_model_path(paths: Sequence[Path]) -> Path:
@@ -54,7 +57,16 @@ def publish(
     if options.templates:
         options = replace(options, templates=Path(os.path.abspath(options.templates)))
     outputs = [Output(real(p.parent) / p.name, target_for(p), options, "") for p in paths]
-    return _write(model, model_path, outputs, examples)
+    earlier = _saved_outputs(model_path)
+    model = _write(model, model_path, outputs, examples)
+    kept = {real(output.path) for output in model.recipe.outputs}
+    for path in (output.path for output in earlier or ()):
+        if real(path) not in kept and os.path.exists(path):
+            _logger.warning(
+                f"{shown(path)} is no longer an output of {shown(model_path)}, so update and "
+                "check will pass over it. Delete it, or name it with -o."
+            )
+    return model
 
 
 def check_recorded_outputs(model: Model, model_path: Path, templates: Path | None = None) -> None:
@@ -146,8 +158,14 @@ def _has_header(text: str) -> bool:
 
 def _is_known(path: Path, text: str, model_path: Path) -> bool:
     """Whether the file is the saved model, however formatted, or has a hash that it records."""
-    try:
-        outputs = load(model_path).recipe.outputs
-    except ModelError:
+    if (outputs := _saved_outputs(model_path)) is None:
         return False
     return path == model_path or digest(text) in {output.sha256 for output in outputs}
+
+
+def _saved_outputs(model_path: Path) -> tuple[Output, ...] | None:
+    """None where no model is saved."""
+    try:
+        return load(model_path).recipe.outputs
+    except ModelError:
+        return None

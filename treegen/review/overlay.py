@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from treegen import progress
 from treegen.model.conditions import branch_conditions
 from treegen.model.model import Model
 from treegen.model.tree import Tree
@@ -72,6 +73,7 @@ class Overlay:
         steps_left = min(MOST_STEPS, MOST_BITS // (self.space.width + 1))
         waiting = [(1.0, old, new, self.space.everything)]
         while waiting:
+            progress.report("Comparing the models")
             likely = max(share for share, _, _, _ in waiting) / 16
             stack, waiting = waiting, []
             while stack:

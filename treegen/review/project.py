@@ -14,10 +14,15 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def shown(path: Path) -> str:
-    """A path for a message: from the working folder, if it lies there."""
+def from_here(path: Path) -> str:
+    """The path from the working folder, if it lies there."""
     here = Path.cwd()
-    return visible(str(path.relative_to(here) if path.is_relative_to(here) else path))
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def shown(path: Path) -> str:
+    """A path for a message."""
+    return visible(from_here(path))
 
 
 class Project:
