@@ -22,7 +22,9 @@ from treegen.errors import DataError
 from treegen.learner.routing import answering_leaves
 from treegen.model.model import class_shares
 from treegen.model.numbers import BLANKS
-from treegen.model.recipe import ReadOptions
+from treegen.model.recipe import ReadOptions, Recipe
+from treegen.options import Names, recipe_with
+from treegen.prose import listed, quoted
 
 Array = NDArray[Any]
 
@@ -47,8 +49,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_leaves: int | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         cascade: bool = False,
-        categorical: tuple[str, ...] = (),
-        text: tuple[str, ...] = (),
+        categorical: Names = (),
+        text: Names = (),
         threads: int | None = None,
     ) -> None:
         self.algorithm = algorithm
@@ -71,8 +73,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "TreeClassifier":
         table = self._table(X, reset=True)
-        label = unused_name(str(getattr(y, "name", None) or "label"), table.column_names)
-        weight = unused_name("weight", [*table.column_names, label])
+        names = self._feature_names()
+        label = unused_name(str(getattr(y, "name", None) or "label"), names)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_classification_targets(y)
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -81,16 +83,26 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not weights.any():
             raise DataError("Every sample weight is zero.")
         self.classes_, codes = np.unique(y, return_inverse=True)
-        labels = pa.DictionaryArray.from_arrays(codes, self._class_names(), ordered=True)
-        table = table.append_column(label, labels).append_column(weight, pa.array(weights))
-        options = self.get_params() | {"weight": weight, "keep_case": True}
+        classes = self._class_names()
+        if len(set(classes)) < len(classes):
+            raise DataError("Some classes of y differ only in the blanks around them. Trim them.")
+        table = _with_column(
+            table, label, pa.DictionaryArray.from_arrays(codes, classes, ordered=True)
+        )
+        weighed = np.unique(codes[weights > 0])
+        options = self.get_params() | {"keep_case": True}
+        if sample_weight is not None:
+            options["weight"] = unused_name("weight", [*names, label])
+            table = _with_column(table, options["weight"], pa.array(weights))
         if isinstance(self.class_weight, Mapping):
-            # A fold of cross-validation may lack some of the classes that are named.
-            named = zip(self._class_names(), self.classes_)
-            options["class_weight"] = {name: self.class_weight.get(c, 1) for name, c in named}
+            options["class_weight"] = self._class_weights(self.class_weight, weighed)
         if not hasattr(X, "columns"):
-            options["numeric"] = set(table.column_names[:-2]) - {*self.categorical, *self.text}
-        self.model_ = api.learn(table, label, **options)
+            declared = recipe_with(Recipe(), options).cases
+            options["numeric"] = set(names) - {*declared.categorical, *declared.text}
+        model = api.learn(table, label, **options)
+        if lost := [quoted(classes[c]) for c in weighed if classes[c] not in model.classes]:
+            raise DataError(f"{listed(lost)} in y would be read as no label. Rename the class.")
+        self.model_ = model
         return self
 
     def predict(self, X: Any) -> Array:
@@ -105,16 +117,26 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _class_names(self) -> list[str]:
         return [str(label).strip(BLANKS) for label in self.classes_]
 
+    def _class_weights(self, given: Mapping[Any, float], weighed: Array) -> dict[str, float]:
+        # No error, since a fold of cross-validation may lack some of the classes that are named.
+        if absent := [quoted(str(name)) for name in given if name not in self.classes_.tolist()]:
+            api.logger.warning(f"class_weight names {listed(absent)}, which y does not hold.")
+        names = self._class_names()
+        return {names[code]: given.get(self.classes_[code], 1) for code in weighed}
+
+    def _feature_names(self) -> list[str]:
+        numbered = [f"x{index}" for index in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
     def _table(self, X: Any, reset: bool) -> Any:
+        """An Arrow table or, as Arrow refuses mixed columns and drops orders, a pandas frame."""
         if not hasattr(X, "columns"):
             X = validate_data(self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan")
-            table = pa.table(list(X.T), names=[""] * X.shape[1])
-        else:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            is_pandas = hasattr(X, "iloc")
-            table = pa.Table.from_pandas(X, preserve_index=False) if is_pandas else pa.table(X)
-        numbered = [f"x{index}" for index in range(table.num_columns)]
-        return table.rename_columns(list(getattr(self, "feature_names_in_", numbered)))
+            return pa.table(list(X.T), names=self._feature_names())
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if hasattr(X, "iloc"):
+            return X.set_axis(self._feature_names(), axis=1)
+        return pa.table(X).rename_columns(self._feature_names())
 
     def _answers(self, X: Any) -> tuple[Array, Array]:
         """Each record's position in `classes_`, and its shares."""
@@ -131,3 +153,9 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Where shares tie, scikit-learn expects the predicted class to have the greatest.
         shares[np.arange(len(batch)), codes] += 1e-12
         return codes, shares
+
+
+def _with_column(table: Any, name: str, cells: Any) -> Any:
+    if isinstance(table, pa.Table):
+        return table.append_column(name, cells)
+    return table.assign(**{name: cells.to_pandas().array})

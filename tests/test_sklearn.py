@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from cli.command import emitted
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+from support.places import EXAMPLES, GOLF
+
+import treegen
+from treegen.sklearn import TreeClassifier
+
+FRAME = pd.read_csv(EXAMPLES / "loans/2025.csv")
+X, Y = FRAME.drop(columns="decision"), FRAME["decision"]
+NUMBERS = X[["income", "debt_percent"]].to_numpy(float)
+
+
+def test_scikit_learns_own_checks():
+    results = check_estimator(TreeClassifier(), on_skip=None)
+    unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
+    # That one runs only where SciPy was started with its array API switched on.
+    assert unpassed <= {"check_array_api_input"}
+    assert len(results) > 50
+
+
+def test_a_grid_search_over_a_pipeline():
+    steps = make_pipeline(SimpleImputer().set_output(transform="pandas"), TreeClassifier())
+    search = GridSearchCV(steps, {"treeclassifier__max_leaves": [1, 2, 3]}, cv=3)
+    search.fit(X.drop(columns="purpose"), Y)
+    assert search.best_params_ == {"treeclassifier__max_leaves": 3}
+    tested = search.best_estimator_[-1].model_.tested_features
+    assert {feature.name for feature in tested} == {"income", "debt_percent"}
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_a_frame_gives_the_model_that_learn_does(read):
+    frame = read(GOLF)
+    features = frame[["outlook", "temp", "humidity", "windy"]]
+    fitted = TreeClassifier("c45").fit(features, frame["Result"])
+    assert treegen.emit(fitted.model_) == treegen.emit(treegen.learn(frame, algorithm="c45"))
+    assert list(fitted.predict(features)) == list(frame["Result"])
+    assert list(frame.columns) == [*fitted.feature_names_in_, "Result"]
+    assert treegen.update(fitted.model_, frame).trees == fitted.model_.trees
+
+
+def test_a_pandas_frame_keeps_its_mixed_columns_orders_and_index():
+    sizes = pd.Categorical(["small", "large"] * 3, ["small", "large"])
+    frame = pd.DataFrame({"size": sizes, "label": [1, "a", "b"] * 2}, index=[5, 5, 3, 2, 1, 0])
+    fitted = TreeClassifier("id3").fit(frame, [7, 8] * 3, sample_weight=[1, 2] * 3)
+    assert [f.values for f in fitted.model_.features] == [("small", "large"), ("1", "a", "b")]
+    assert list(fitted.predict(frame)) == [7, 8] * 3
+    assert list(frame.columns) == ["size", "label"]
+
+
+@pytest.mark.parametrize("cascade", [False, True])
+def test_the_emitted_model_agrees_on_labels_and_shares(cascade):
+    fitted = TreeClassifier(cascade=cascade).fit(NUMBERS, Y)
+    rules = emitted(treegen.emit(fitted.model_, explain=True))
+    probes = np.vstack([NUMBERS, [[np.nan, 50], [20_000, np.nan]]])
+    records = [{"x0": income, "x1": debt} for income, debt in probes]
+    assert list(fitted.predict(probes)) == list(map(rules["classify"], records))
+    shares = [[rules["probabilities"](r)[name] for name in fitted.classes_] for r in records]
+    assert fitted.predict_proba(probes) == pytest.approx(np.array(shares))
+
+
+@pytest.mark.parametrize("labels", [[10, 9], [True, False], [1.0, 0.0], ["a", "A"]])
+def test_labels_keep_their_type(labels):
+    predicted = TreeClassifier("id3").fit([[0], [1]], labels).predict([[0], [1]])
+    assert (predicted.tolist(), predicted.dtype) == (labels, np.array(labels).dtype)
+
+
+@pytest.mark.parametrize("names", ["x1", ["x1"]])
+def test_a_column_of_an_array_can_be_a_category(names):
+    model = TreeClassifier("c45", categorical=names).fit(NUMBERS, Y).model_
+    assert [feature.kind for feature in model.features] == ["number", "category"]
+
+
+def test_a_sample_weight_counts_as_that_many_rows():
+    weights = np.arange(len(Y)) % 3
+    weighted = TreeClassifier("c45").fit(NUMBERS, Y, sample_weight=weights)
+    repeated = TreeClassifier("c45").fit(NUMBERS.repeat(weights, axis=0), Y.repeat(weights))
+    assert weighted.predict_proba(NUMBERS) == pytest.approx(repeated.predict_proba(NUMBERS))
+
+
+def test_a_class_without_weight_keeps_its_column():
+    classifier = TreeClassifier(max_depth=0, class_weight={"approve": 9, "decline": 2})
+    classifier.fit(NUMBERS, Y, sample_weight=Y != "approve")
+    assert classifier.predict(NUMBERS[:1]) == ["decline"]
+    assert classifier.predict_proba(NUMBERS[:1])[0] == pytest.approx([0, 46.5 / 76, 29.5 / 76])
+
+
+def test_a_class_weight_for_an_absent_class_earns_a_note(caplog):
+    TreeClassifier(class_weight={"refered": 2}).fit(NUMBERS, Y)
+    assert 'class_weight names "refered", which y does not hold.' in caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [(["?", "a"], "read as no label"), (["", "a"], "read as no label"), ([" a", "a"], "blanks")],
+)
+def test_classes_that_would_be_lost_are_refused(labels, message):
+    with pytest.raises(treegen.DataError, match=message):
+        TreeClassifier().fit([[0], [1]], labels)
