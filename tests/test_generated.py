@@ -1,0 +1,36 @@
+"""generated/ holds the golden files. `treegen update --fresh` renews those of one model."""
+
+import shutil
+
+from cli.command import files, run
+from support.places import EXAMPLES, ROOT
+
+from treegen.emitter.targets import TARGETS
+
+GENERATED = ROOT / "generated"
+BUILDS = [
+    "build examples/golf.csv --algorithm c45"
+    + "".join(f" -o generated/golf{extension}" for extension in TARGETS.values()),
+    "build examples/golf.csv --algorithm c45 --explain -o generated/golf_explained.py",
+    "build examples/mail/alerts.mbox examples/mail/billing.mbox examples/mail/support.mbox"
+    + "".join(f" -o generated/sort_mail{extension}" for extension in (".py", ".tcl", ".mjs")),
+]
+
+
+def texts(folder):
+    """Without Python's caches, which importing an example leaves behind."""
+    found = files(folder).items()
+    return {name: content.decode() for name, content in found if "__pycache__" not in name}
+
+
+def test_a_fresh_build_gives_exactly_these_files(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    (tmp_path / "generated").mkdir()
+    monkeypatch.chdir(tmp_path)
+    for line in BUILDS:
+        run(line)
+    assert texts("generated") == texts(GENERATED)
+
+
+def test_every_target_is_shown():
+    assert set(TARGETS.values()) <= {path.suffix for path in GENERATED.iterdir()}
