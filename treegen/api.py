@@ -182,9 +182,12 @@ def take_lesson(data: Data, recipe: Recipe) -> tuple[Lesson, Dataset]:
 def retrain(model: Model, data: Data, recipe: Recipe, fresh: bool) -> tuple[Model, Dataset]:
     from treegen.learner.advice import notes_after
     from treegen.learner.learn import learn as learn_cases
-    from treegen.learner.revise import revise
+    from treegen.learner.revise import change_of_course, revise
 
-    cases, recipe = _cases(data, recipe)
+    cases, recipe = _cases(data, recipe, model.recipe)
+    if not fresh and (change := change_of_course(model, recipe)):
+        _note([f"Starting over, since {change} is not as recorded."])
+        fresh = True
     new = learn_cases(cases, recipe).model if fresh else revise(model, cases, recipe)
     _note(notes_after(new))
     return new, cases
@@ -211,22 +214,26 @@ def _require_models(*models: object) -> None:
             )
 
 
-def _dataset(data: Data, recipe: Recipe) -> Dataset:
+def _dataset(data: Data, recipe: Recipe, recorded: Recipe | None = None) -> Dataset:
     from treegen.data.loading import load_dataset
     from treegen.learner.settings import settings_of
 
     settings_of(recipe.learning)  # a bad option is reported before a large file is read
-    dataset = load_dataset(data, recipe.reading, recipe.cases)
+    dataset = load_dataset(data, recipe.reading, recipe.cases, recorded.cases if recorded else None)
     _note(dataset.notes)
     return dataset
 
 
-def _cases(data: Data, recipe: Recipe) -> tuple[Dataset, Recipe]:
+def _cases(data: Data, recipe: Recipe, recorded: Recipe | None = None) -> tuple[Dataset, Recipe]:
     from treegen.data.loading import release_memory
     from treegen.learner.advice import notes_before
     from treegen.learner.learn import prepared
+    from treegen.learner.settings import check_weighted_classes
 
-    cases, recipe = prepared(_dataset(data, recipe), recipe)
+    cases = _dataset(data, recipe, recorded)
+    if not recorded or recorded.learning.class_weight != recipe.learning.class_weight:
+        check_weighted_classes(recipe.learning.class_weight, cases.classes)
+    cases, recipe = prepared(cases, recipe)
     release_memory()
     _note(notes_before(cases))
     return cases, recipe

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from treegen.prose import quoted
+
 
 class TreegenError(Exception):
     """Bad input or usage. The message names the cause and the way out."""
@@ -32,4 +34,4 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append that offers the nearest known name, if one is near."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    return f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+    return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""

@@ -98,6 +98,41 @@ def test_flags_replace_recorded_options_and_are_recorded_in_turn():
     assert "purpose" not in model.feature_named
 
 
+def test_other_options_start_over_with_a_note(loans):
+    assert "since --max-depth is not" in run("update rules.tree.json --max-depth 1").stderr
+    assert "Starting over" not in run("update rules.tree.json").stderr
+
+
+@pytest.mark.parametrize("flag", ["--ignore", "--categorical"])
+def test_a_recorded_column_may_go(flag):
+    run(f"build golf.csv {flag} windy --algorithm c45 -o golf.py")
+    cells = [line.split(",") for line in read("golf.csv").splitlines()]
+    write("golf.csv", csv_text([*row[:3], row[4]] for row in cells))
+    run("update golf.tree.json")
+    run("check golf.tree.json")
+    assert "windy" not in treegen.load("golf.tree.json").feature_named
+    assert 'no column "wind"' in run(f"update golf.tree.json {flag} wind", 2).stderr
+
+
+def test_a_recorded_class_may_go():
+    run("build 2025.csv --class-weight refer=2 -o rules.py")
+    write("2025.csv", read("2025.csv").replace("refer", "approve"))
+    run("update rules.tree.json")
+    assert treegen.load("rules.tree.json").classes == ("approve", "decline")
+    assert 'names "refer"' in run("update rules.tree.json --class-weight refer=3", 2).stderr
+
+
+def test_a_header_in_another_case_is_the_same_column(loans):
+    header, body = read("2025.csv").split("\n", 1)
+    write("2025.csv", f"{header.upper()}\n{body}")
+    old = treegen.load("rules.tree.json")
+    run("update rules.tree.json")
+    run("check rules.tree.json")
+    assert treegen.load("rules.tree.json").trees == old.trees
+    classify = emitted(read("rules.py"))["classify"]
+    assert classify({"INCOME": "100"}) == classify({"income": "100"}) == "decline"
+
+
 def test_a_recorded_no_header_can_be_undone():
     lines = read("golf.csv").partition("\n")[2]
     run("build - --no-header -o golf.py", input=lines)

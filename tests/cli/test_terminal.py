@@ -68,6 +68,7 @@ def test_users_text_is_inert_in_every_report(hostile, golf):
         (f"check {model} --data {data} --min-accuracy 1", 1),
         (f"predict golf.tree.json {data}", 2),
         (f"show {name}", 2),
+        (f"build {data} --label {name}", 2),
         (f"build {data} --class-weight {name}{name}{name}=2", 2),
         (f"build {data} -o {name}/rules.py", 2),
     ]:

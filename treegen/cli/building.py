@@ -10,6 +10,7 @@ import click
 from treegen import api, progress
 from treegen.cli import flags, reports
 from treegen.cli.terminal import note, say, say_json
+from treegen.emitter.targets import target_for
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions, Recipe
 from treegen.model.schema import Record
@@ -42,8 +43,8 @@ def build(
 ) -> None:
     """Learn rules from DATA, check them, and write them as code.
 
-    DATA is tables, mailboxes or folders of documents; - is standard input. Without -o, the
-    Python is printed.
+    DATA is tables, mailboxes or folders of documents; - is standard input. Without -o or
+    --model, the Python is printed.
 
     \b
     Examples:
@@ -59,10 +60,9 @@ def build(
         check_destinations(model_path, outputs, [Path(path) for path in data], force)
     elif as_json:
         raise click.UsageError("--json needs -o, since without it the code is the output.")
-    wording = _emit_options(options)
-    with thread_limit(options["threads"]):
+    wording = _emit_options(options, outputs)
+    with thread_limit(options["threads"]), thread_pool() as pool:
         lesson, cases = api.take_lesson(data, recipe_with(Recipe(), options))
-    with thread_pool() as pool:
         # Scoring the unpruned tree is the kernel's work, so it runs while Python writes code.
         summing_up = pool.submit(summary_of, lesson, cases)
         _deliver(lesson.model, model_path, outputs, wording, cases.examples, force)
@@ -94,13 +94,18 @@ def emit(model_path: Path, outputs: tuple[Path, ...], force: bool, **options: An
       treegen emit rules.tree.json -o rules.sql --dialect postgres --table loans
     """
     model = api.load(model_path)
-    _deliver(model, model_path if outputs else None, outputs, _emit_options(options), (), force)
+    _deliver(
+        model, model_path if outputs else None, outputs, _emit_options(options, outputs), (), force
+    )
     if outputs:
         say(reports.wrote(outputs))
 
 
-def _emit_options(options: dict[str, Any]) -> EmitOptions:
+def _emit_options(options: dict[str, Any], outputs: Sequence[Path]) -> EmitOptions:
     """Takes its own out of the options."""
+    for name in ("dialect", "table"):
+        if options[name] and "sql" not in map(target_for, outputs):
+            raise click.UsageError(f"--{name} is for SQL, and no -o names a .sql file.")
     return EmitOptions(**{field.name: options.pop(field.name) for field in fields(EmitOptions)})
 
 

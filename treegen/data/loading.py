@@ -15,7 +15,7 @@ from treegen.data.cells import Cells
 from treegen.data.columns import REASONS, encode_columns
 from treegen.data.dataset import Dataset, Doubles
 from treegen.data.labels import label_column, read_weights
-from treegen.data.names import check_names, find_column
+from treegen.data.names import check_names, find_column, match_names
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.sampling import sample
 from treegen.data.sources import listed_if_paths, read_blocks, source_paths
@@ -25,7 +25,7 @@ from treegen.model.recipe import CaseOptions, ReadOptions
 from treegen.model.schema import Kind, Record
 from treegen.prose import listed, quoted
 
-EXAMPLE_ROWS = 1000
+EXAMPLE_ROWS = 500
 EXAMPLE_CELLS = 200_000
 
 
@@ -39,13 +39,18 @@ class _Roles:
     ignored: Sequence[str]
 
 
-def load_dataset(data: Any, reading: ReadOptions, options: CaseOptions) -> Dataset:
-    """Cases from a path, a list of paths, "-", a frame or dicts, in their own order."""
+def load_dataset(
+    data: Any, reading: ReadOptions, options: CaseOptions, recorded: CaseOptions | None = None
+) -> Dataset:
+    """Cases from a path, a list of paths, "-", a frame or dicts, in their own order.
+
+    A column that the `recorded` options of an earlier model ignore or give a type may have gone.
+    """
     reading = replace(reading, missing=tuple(str(text).strip(BLANKS) for text in reading.missing))
     data = listed_if_paths(data)
     notes: list[str] = []
     table = _table(data, reading, options, notes)
-    roles = _roles(table, options)
+    roles = _roles(table, _without_gone(options, recorded, table) if recorded else options)
     table, weights = _cases(table, roles, reading, notes)
     examples = _examples(table)
     origin = table.source.name
@@ -93,6 +98,16 @@ def _table(data: Any, reading: ReadOptions, options: CaseOptions, notes: list[st
     if not len(table):
         raise DataError(f"{table.source.name} has a header, but no rows of data.")
     return table
+
+
+def _without_gone(options: CaseOptions, recorded: CaseOptions, table: Block) -> CaseOptions:
+    def kept(flag: str) -> tuple[str, ...]:
+        names, old = getattr(options, flag), getattr(recorded, flag)
+        found = match_names(names, table.named, table.source.name)
+        return tuple(name for name in names if name in found or name not in old)
+
+    lists: dict[str, Any] = {f: kept(f) for f in ("ignore", "numeric", "categorical", "text")}
+    return replace(options, **lists)
 
 
 def _roles(table: Block, options: CaseOptions) -> _Roles:

@@ -129,7 +129,7 @@ def _column_names(features: Sequence[Feature], block: Block) -> dict[str, str]:
 def _label_name(label: str, block: Block) -> str:
     if not _is_table(block):
         return FOLDER
-    return find_column(label, block.named, block.source.name, "the model")
+    return find_column(label, block.named, block.source.name, "the model or --label")
 
 
 def _shown_columns(block: Block) -> dict[str, str]:

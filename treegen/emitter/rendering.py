@@ -41,6 +41,7 @@ def _environment(*first: jinja2.BaseLoader) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
+        optimized=False,  # a template is compiled to be run once
     )
 
 

@@ -10,24 +10,22 @@ from treegen.model.schema import Record
 from treegen.model.tree import depths
 from treegen.prose import listed, quoted, visible
 
-# The sum of all nodes' depths, past which predicting every probe would take seconds.
+# Each of these probes goes to the predictor; a later one, only if it misses its leaf's label.
+_PREDICTED_PROBES = 500
+# The sum of all nodes' depths, past which a probe at every edge would take seconds.
 _LARGE = 40_000
 
 Classify = Callable[[Record], object]
 
 
 def verify_python(source: str, model: Model, examples: Sequence[Record]) -> None:
-    """Raises EmitError unless the source gives the model's label for every example and probe.
-
-    A large model gets one probe a leaf, and the predictor settles only those that do not
-    get the label of their leaf.
-    """
+    """Raises EmitError unless the source gives the model's label for every example and probe."""
     classify = _loaded(source)
     for record in examples:
         _compare(classify, model, record)
     is_large = sum(sum(depths(tree)) for tree in model.trees) > _LARGE
-    for record, label in probes(model, 1 if is_large else EDGES):
-        if not is_large or _outcome(classify, record) != label:
+    for number, (record, label) in enumerate(probes(model, 1 if is_large else EDGES)):
+        if number < _PREDICTED_PROBES or _outcome(classify, record) != label:
             _compare(classify, model, record)
 
 

@@ -78,12 +78,13 @@ def _growth(problem: Problem, settings: Settings) -> Growth:
         cut_charge=1,
         set_charge=1,
         word_charge=0.5,
+        screens=True,
     )
     if not problem.has_blends:
         # A node with fewer errors than a leaf must save would only be pruned again. At the
         # high prices of large data, so would nearly all with a few times as many.
         price = _prices(problem).leaf
-        return replace(growth, min_errors=max(price, price**2 / 2) if settings.prune else 0)
+        return replace(growth, min_errors=max(price, price**2) if settings.prune else 0)
     # Blends leave less to chance than their weight suggests, so tests are charged less.
     return replace(growth, min_cases=0.5, min_errors=0.3, cut_charge=0.1, set_charge=0.3)
 

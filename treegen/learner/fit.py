@@ -48,14 +48,14 @@ def leaf_tallies(
 ) -> dict[int, Tally]:
     """The tally of each leaf, from the leaf that each case reaches."""
     classes = dataset.classes
-    cells, cell_of_case, counts = np.unique(
-        leaves.astype(np.int64) * len(classes) + dataset.labels,
-        return_inverse=True,
-        return_counts=True,
-    )
+    # Sorting each case's row along with its cell is several times as quick as an argsort.
+    keys = leaves.astype(np.int64) * len(classes) + dataset.labels
+    keys, rows = np.divmod(np.sort(keys * len(keys) + np.arange(len(keys))), len(keys))
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    cells, counts = keys[starts], np.diff(starts, append=len(keys))
     cell_leaves, cell_labels = np.divmod(cells, len(classes))
     if fractions is None:
-        weights = np.bincount(cell_of_case, dataset.weights)
+        weights = np.add.reduceat(dataset.weights[rows], starts)
         fractions = np.column_stack((cell_leaves, cell_labels, weights))
     tallies: dict[int, tuple[dict[str, int], dict[str, float]]] = defaultdict(lambda: ({}, {}))
     for leaf, label, count in zip(cell_leaves.tolist(), cell_labels.tolist(), counts.tolist()):

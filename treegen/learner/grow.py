@@ -1,6 +1,6 @@
 """Growing a whole tree, as short tasks that threads share."""
 
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from treegen import progress
 from treegen.learner.growth import Growth
 from treegen.learner.matrix import TEXT, Cases, Matrix
 from treegen.learner.scan import Grower, fill_entries
-from treegen.learner.sketch import Sketch, grafted
-from treegen.threads import in_runs, thread_pool
+from treegen.learner.sketch import KIND, LEAF, WEIGHT, Sketch, grafted
+from treegen.threads import in_runs, thread_count, thread_pool
 
 # About a twentieth of a second, in entries moved. Tasks are cut by work done and not by
 # time, so that the same ones arise on any machine and with any number of threads.
@@ -44,14 +44,24 @@ def grow(matrix: Matrix, settings: Growth) -> Sketch:
     if not waiting:
         return stock
     parts = [(0, 0, stock)]
-    size = len(matrix)
+    # Last in, first out: where cases go down every branch, a whole level would fill memory.
+    stack = [(0, *node) for node in waiting]
+    running: dict[Future[_Part], tuple[int, int]] = {}
+    done_weight = _finished_weight(stock)
     with thread_pool() as pool:
-        tasks: list[tuple[int, int, int, Future[_Part]]] = []
-        while waiting or tasks:
-            for row, rest, depth in waiting:
-                tasks.append((len(parts) - 1, row, rest.size, pool.submit(grow_part, rest, depth)))
-            progress.report("Growing", max(0.0, 1 - sum(task[2] for task in tasks) / size))
-            parent, row, _, task = tasks.pop(0)
-            part, waiting = task.result()
-            parts.append((parent, row, part))
+        while stack or running:
+            while stack and len(running) < 2 * thread_count():
+                parent, row, cases, depth = stack.pop()
+                running[pool.submit(grow_part, cases, depth)] = parent, row
+            for task in wait(running, return_when=FIRST_COMPLETED).done:
+                part, waiting = task.result()
+                stack += [(len(parts), *node) for node in waiting]
+                parts.append((*running.pop(task), part))
+                done_weight += _finished_weight(part)
+            progress.report("Growing", done_weight / stock.sums[0, WEIGHT])
     return grafted(parts)
+
+
+def _finished_weight(part: Sketch) -> float:
+    """Nodes that still wait are leaves with no weight."""
+    return float(part.sums[part.nodes[:, KIND] == LEAF, WEIGHT].sum())

@@ -25,6 +25,7 @@ class Growth:
     set_charge     the same for a set of values
     many_values    features whose gain stays out of the mean
     min_errors     a node with no more errors than this is a leaf
+    screens        large nodes first try each feature on a sample, and pass over the weak
     feature_draws  if not 0, each node chooses among this many features, drawn from `seed`
     """
 
@@ -42,5 +43,6 @@ class Growth:
     set_charge: float = 0.0
     many_values: tuple[int, ...] = ()
     min_errors: float = 0.0
+    screens: bool = False
     feature_draws: int = 0
     seed: int = 0

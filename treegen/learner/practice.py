@@ -75,7 +75,7 @@ def _distinct(cases: Matrix) -> Matrix:
     return replace(cases.take(firsts), weights=np.add.reduceat(cases.weights, firsts))
 
 
-def _sources(cases: Matrix, count: int, random: np.random.RandomState) -> Rows:
+def _sources(cases: Matrix, count: int, random: "np.random.RandomState") -> Rows:
     """For each column and blend, the row that gives its value: one of two of the same class."""
     by_class = np.argsort(cases.labels, kind="stable")
     ends = np.cumsum(cases.weights[by_class])

@@ -1,11 +1,12 @@
 """Retraining that keeps the old model wherever the cases do not clearly call for a change."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
-from treegen.data.dataset import Dataset
+from treegen.data.dataset import Column, Dataset
+from treegen.data.names import match_names
 from treegen.learner.algorithms import ALGORITHMS
 from treegen.learner.fit import assemble
-from treegen.learner.learn import learn, model_of
+from treegen.learner.learn import model_of
 from treegen.learner.mending import mended
 from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings
@@ -15,12 +16,19 @@ from treegen.model.recipe import Recipe
 from treegen.model.tree import Membership, Tree
 
 
+def change_of_course(old: Model, recipe: Recipe) -> str | None:
+    """A flag whose new value makes the old trees the answer to another question."""
+    if not match_names([old.label], [recipe.cases.label or ""], "the data"):
+        return "--label"
+    was, now = asdict(old.recipe.learning), asdict(recipe.learning)
+    return next((f"--{name.replace('_', '-')}" for name in now if now[name] != was[name]), None)
+
+
 def revise(old: Model, cases: Dataset, recipe: Recipe) -> Model:
-    """The old model, brought up to date with prepared cases. Other options start over."""
-    if recipe.learning != old.recipe.learning or cases.label != old.label:
-        return learn(cases, recipe).model
+    """The old model, brought up to date with prepared cases."""
     if recipe.fingerprint == old.recipe.fingerprint:
         return replace(old, recipe=recipe)
+    cases = _under_old_names(cases, old)
     stage_labels = [next((n.label for n in tree if n.label), "") for tree in old.trees]
     old_stages = dict(zip(stage_labels[:-1], old.trees))
 
@@ -36,6 +44,21 @@ def revise(old: Model, cases: Dataset, recipe: Recipe) -> Model:
 
     trees = trees_of(cases, recipe.learning, revise_tree, stage_labels)
     return _with_tested_values(model_of(cases, trees, recipe))
+
+
+def _under_old_names(cases: Dataset, old: Model) -> Dataset:
+    """A header that differs only in case or spacing is one more key of the same feature."""
+    found = match_names(old.feature_named, cases.column_named, "the data")
+    old_names = {today: name for name, today in found.items() if today != name}
+
+    def renamed(column: Column) -> Column:
+        feature = column.feature
+        if (name := old_names.get(feature.name)) is None:
+            return column
+        headers = tuple(sorted({feature.name, *feature.headers} - {name}))
+        return replace(column, feature=replace(feature, name=name, headers=headers))
+
+    return replace(cases, label=old.label, columns=tuple(map(renamed, cases.columns)))
 
 
 def _with_tested_values(model: Model) -> Model:

@@ -26,9 +26,9 @@ from treegen.learner.matrix import Cases, Matrix
 from treegen.learner.sketch import Sketch
 
 if cython.compiled:
-    from cython.cimports.libc.math import log2
+    from cython.cimports.libc.math import log2, sqrt
 else:
-    from math import log2
+    from math import log2, sqrt
 
 COMPILED = cython.compiled
 
@@ -50,22 +50,32 @@ SUBSET = cython.declare(int32, sketch.SUBSET)
 EACH = cython.declare(int32, sketch.EACH)
 WORD = cython.declare(int32, sketch.WORD)
 NUMBER = cython.declare(int32, matrix.NUMBER)
-CATEGORY = cython.declare(int32, matrix.CATEGORY)
+TEXT = cython.declare(int32, matrix.TEXT)
 LARGEST_BRANCH = cython.declare(int32, growth.LARGEST_BRANCH)
 EVERY_BRANCH = cython.declare(int32, growth.EVERY_BRANCH)
 MOST_NAMED = cython.declare(int32, growth.MOST_NAMED)
 
-POSITION = cython.declare(longlong, 0xFFFFFFFF)
 # Gains, ratios and weights this close are equal.
 TIE = cython.declare(double, 1e-9)
 LN_2 = cython.declare(double, 0.6931471805599453)
 # Values are ordered by the shares of at most this many classes, the heaviest.
 MOST_ORDERINGS = cython.declare(int32, 24)
+# Beyond these bits for each value, a set is charged in full: many values invite chance.
+DISCOUNTED_BITS = cython.declare(double, 3)
+# A node with this many cases is screened on every eighth, or every 32nd if it is much larger.
+LEAST_SCREENED = cython.declare(int32, 8192)
 # Most nodes are small and most weights whole, so most logarithms come from this table.
 TABLED = cython.declare(int32, 4096)
 X_LOG_X = cython.declare(
     double[::1], memoryview(np.array([x * log2(x) if x else 0.0 for x in range(TABLED)]))
 )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+def low_half(entry: longlong) -> longlong:
+    return entry & cython.cast(longlong, 0xFFFFFFFF)
 
 
 @cython.cfunc
@@ -175,6 +185,12 @@ class Scale:
     def move(self, label: int32, weight: double) -> cython.void:
         self.left[label] += weight
         self.left_weight += weight
+        self.mark(label)
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    def mark(self, label: int32) -> cython.void:
         self.moved[self.moved_count] = label
         self.moved_count += self.is_still[label]
         self.is_still[label] = 0
@@ -256,6 +272,7 @@ class Scanner:
 
     kinds: int32[::1]
     slots: int32[::1]
+    value_counts: int32[::1]
     offsets: longlong[::1]
     levels: double[::1]
     is_crowded: int32[::1]  # has values no further apart than min_gap
@@ -278,6 +295,9 @@ class Scanner:
     cut_charge: double
     word_charge: double
     set_charge: double
+    screens: bint
+    sample: longlong[::1]
+    is_passed_over: int32[::1]
     feature_draws: int32
     random: longlong
     draw_order: int32[::1]
@@ -316,6 +336,7 @@ class Scanner:
         count = len(data.kinds)
         self.kinds = memoryview(data.kinds)
         self.slots = memoryview(data.slots)
+        self.value_counts = memoryview(data.value_counts)
         self.offsets = memoryview(data.offsets)
         self.levels = memoryview(data.levels)
         self.word_feature = memoryview(data.word_feature)
@@ -336,6 +357,8 @@ class Scanner:
         self.cut_charge = settings.cut_charge
         self.word_charge = settings.word_charge
         self.set_charge = settings.set_charge
+        self.screens = settings.screens
+        self.is_passed_over = _ints(count)
         self.feature_draws = settings.feature_draws or count
         self.random = (settings.seed * 2654435761 + 12345) % 2147483646 + 1
         self.draw_order = memoryview(np.arange(count, dtype=np.int32))
@@ -356,6 +379,7 @@ class Scanner:
         self.entries = memoryview(cases.entries)
         self.stride = cases.stride
         room = len(cases.rows) + 1
+        self.sample = memoryview(np.empty(room // 8 + 2, np.int64))
         self.run_codes = _ints(room)
         self.run_weights = _doubles(room)
         self.run_cells = _ints(room)
@@ -365,14 +389,15 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
-    def enter(self, start: int32, end: int32) -> int32:
-        """Count a node's classes, and return the heaviest."""
+    def enter(self, start: int32, end: int32, step: int32) -> int32:
+        """Count the classes of a node's cases, or of a sample of them; return the heaviest."""
         self.start = start
-        self.size = end - start
+        self.size = (end - start + step - 1) // step
         for i in range(self.scale.class_count):
             self.totals[self.scale.classes[i]] = 0
         self.weight_mask = 0
-        for place in range(start, end):
+        for i in range(self.size):
+            place = start + i * step
             self.totals[self.labels[place]] += self.weights[place]
             if self.weights[place] != self.weights[0]:
                 self.weight_mask = -1
@@ -393,8 +418,8 @@ class Scanner:
     def best_feature(self) -> int32:
         """The feature whose test wins at the node just entered, or -1."""
         count: int32 = self.kinds.shape[0]
-        for feature in range(count):
-            self.tests[feature, KIND] = LEAF
+        self.forget_tests()
+        self.screen()
         self.scan_words()
         found: int32 = 0
         for i in range(count):
@@ -405,11 +430,53 @@ class Scanner:
                     self.draw_order[drawn],
                     self.draw_order[i],
                 )
-            self.scan_feature(self.draw_order[i])
-            found += self.tests[self.draw_order[i], KIND] != LEAF
+            feature = self.draw_order[i]
+            if self.kinds[feature] != TEXT and not self.is_passed_over[feature]:
+                self.scan_feature(feature, self.slots[feature] * self.stride + self.start)
+            found += self.tests[feature, KIND] != LEAF
             if found == self.feature_draws:
                 break
         return self.winner()
+
+    @cython.cfunc
+    @cython.nogil
+    def forget_tests(self) -> cython.void:
+        for feature in range(self.kinds.shape[0]):
+            self.tests[feature, KIND] = LEAF
+            self.test_bits[feature] = 0
+
+    @cython.cfunc
+    @cython.nogil
+    def screen(self) -> cython.void:
+        """At a large node, pass over the features that a sample shows to be far behind."""
+        count: int32 = self.kinds.shape[0]
+        for feature in range(count):
+            self.is_passed_over[feature] = 0
+        # With unequal weights, a few cases outside the sample could outweigh it.
+        if not self.screens or self.size < LEAST_SCREENED or self.weight_mask:
+            return
+        entries, sample, start, size = self.entries, self.sample, self.start, self.size
+        step: int32 = 8 if size < 16 * LEAST_SCREENED else 32
+        self.enter(start, start + size, step)
+        self.entries = sample
+        best: double = 0
+        filled: longlong
+        index: longlong
+        for feature in range(count):
+            if self.kinds[feature] != TEXT:
+                base, filled = self.slots[feature] * self.stride + start, 0
+                for index in range(base, base + size):
+                    sample[filled] = entries[index]
+                    filled += entries[index] & (step - 1) == 0
+                self.scan_feature(feature, 0)
+                best = max(best, self.test_bits[feature])
+        # The root of a gain in bits has a standard error of about 1.
+        least = 0.6 * sqrt(best / self.weights[0]) - 1.5
+        for feature in range(count):
+            self.is_passed_over[feature] = sqrt(self.test_bits[feature] / self.weights[0]) < least
+        self.entries = entries
+        self.forget_tests()
+        self.enter(start, start + size, 1)
 
     @cython.cfunc
     @cython.nogil
@@ -458,11 +525,7 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
-    def scan_feature(self, feature: int32) -> cython.void:
-        kind = self.kinds[feature]
-        if kind != NUMBER and kind != CATEGORY:
-            return
-        base = self.slots[feature] * self.stride + self.start
+    def scan_feature(self, feature: int32, base: longlong) -> cython.void:
         if self.entries[base] >> 32 == self.entries[base + self.size - 1] >> 32:
             return
         unknown = self.move_missing(base)
@@ -471,7 +534,7 @@ class Scanner:
             self.scale.load(self.totals, True)
         elif unknown and self.fits(self.scale.left_weight):
             self.offer(feature, PRESENT, self.scale.bits(), self.scale.left_weight)
-        if kind == NUMBER:
+        if self.kinds[feature] == NUMBER:
             self.scan_number(feature, base, unknown)
         else:
             self.gather_runs(base, unknown if sets_aside else 0)
@@ -531,41 +594,67 @@ class Scanner:
         logarithm, and one case adds at most `steepest` bits to it. So most cuts are ruled
         out without reading the scale.
         """
-        weight = self.scale.weight
+        # The loop reads only locals, which the compiler can keep in registers.
+        entries, labels, weights = self.entries, self.labels, self.weights
+        lefts, inverse = self.scale.left, self.scale.inverse
+        start, weight_mask = self.start, self.weight_mask
+        weight, left = self.scale.weight, self.scale.left_weight
         squares: double = 0
         for i in range(self.scale.class_count):
             label = self.scale.classes[i]
-            squares += self.scale.left[label] * self.scale.left[label] * self.scale.inverse[label]
+            squares += lefts[label] * lefts[label] * inverse[label]
         self.cut_bits = 0
         self.cut_index = -1
         nats_to_beat: double = 0
-        resume: double = 0
+        resume = least
         steepest = log2(self.scale.class_count * max(weight, 1)) + 1.5
         cuts: int32 = 0
         is_crowded = self.is_crowded[feature]
-        for i in range(begin, self.size - 1):
-            entry = self.entries[base + i]
-            place = self.start + (entry & POSITION)
-            label = self.labels[place]
-            case = self.weights[place & self.weight_mask]
-            squares += case * (2 * self.scale.left[label] + case) * self.scale.inverse[label]
-            self.scale.move(label, case)
-            left = self.scale.left_weight
-            code, next_code = entry >> 32, self.entries[base + i + 1] >> 32
-            is_cut: int32 = (code != next_code) & (left >= least) & (left <= most)
+        unread = base + begin
+        index: longlong
+        for index in range(base + begin, base + self.size - 1):
+            entry = entries[index]
+            place = start + low_half(entry)
+            label = labels[place]
+            case = weights[place & weight_mask]
+            before = lefts[label]
+            squares += case * (2 * before + case) * inverse[label]
+            lefts[label] = before + case
+            left += case
+            if left > most:
+                break
+            code, next_code = entry >> 32, entries[index + 1] >> 32
+            is_cut: int32 = code != next_code
             if is_crowded and is_cut:
                 low = self.levels[self.offsets[feature] + code]
                 is_cut = self.levels[self.offsets[feature] + next_code] > low + self.min_gap
-            cuts += is_cut
+            if left >= least:
+                cuts += is_cut
+            if left < resume:
+                continue
             spread = weight * (squares * weight - left * left)
-            if is_cut & (left >= resume) & (spread > nats_to_beat * left * (weight - left)):
-                bits = self.scale.bits()
+            if is_cut & (spread > nats_to_beat * left * (weight - left)):
+                bits = self.bits_after(unread, index + 1, left)
+                unread = index + 1
                 if self.cut_bits - bits > steepest:
                     resume = left + (self.cut_bits - bits) / steepest
                 if bits > self.cut_bits + TIE * self.weight:
-                    self.cut_bits, self.cut_index, self.cut_left = bits, i, left
+                    self.cut_bits, self.cut_index, self.cut_left = bits, index - base, left
                     nats_to_beat = bits * LN_2
         return cuts
+
+    @cython.cfunc
+    @cython.nogil
+    def bits_after(self, first: longlong, end: longlong, left: double) -> double:
+        """Read the scale, on whose left these entries have been put without its knowledge."""
+        self.scale.left_weight = left
+        if end - first < self.scale.class_count:
+            for index in range(first, end):
+                self.scale.mark(self.labels[self.start + low_half(self.entries[index])])
+        else:
+            for i in range(self.scale.class_count):
+                self.scale.mark(self.scale.classes[i])
+        return self.scale.bits()
 
     @cython.cfunc
     @cython.nogil
@@ -575,7 +664,7 @@ class Scanner:
         cells: int32 = 0
         for i in range(begin, self.size):
             entry = self.entries[base + i]
-            place = self.start + (entry & POSITION)
+            place = self.start + low_half(entry)
             self.scale.move(self.labels[place], self.weights[place & self.weight_mask])
             if i + 1 < self.size and self.entries[base + i + 1] >> 32 == entry >> 32:
                 continue
@@ -681,10 +770,12 @@ class Scanner:
         for run in range(first, self.run_count):
             count = self.rank(self.run_keys, run, count, MOST_NAMED)
         self.scale.clear()
-        ways: double = 1
+        # Sets are counted among all the values, or a small node could just list its cases.
+        choices = self.value_counts[feature] + first
+        naming: double = -1
         for size in range(1, min(count, values - 1) + 1):
             self.move_run(self.top[size - 1])
-            ways = ways * (self.run_count - size + 1) / size
+            naming += log2((choices - size + 1.0) / size)
             left = self.scale.left_weight
             if not self.fits(left):
                 continue
@@ -692,7 +783,8 @@ class Scanner:
             is_heavier: bint = 2 * left > self.weight + TIE
             if is_heavier and not first and values - size <= min(2 * size + 2, MOST_NAMED):
                 continue
-            bits = self.scale.bits() - self.set_charge * log2(ways / 2)
+            discount = (1 - self.set_charge) * min(naming, DISCOUNTED_BITS * size)
+            bits = self.scale.bits() - naming + discount
             if self.offer(feature, SUBSET, bits, left):
                 self.tests[feature, HIGH] = size
                 for i in range(size):
@@ -854,7 +946,7 @@ class Grower:
     @cython.nogil
     def choose(self, node: int32, start: int32, end: int32) -> bint:
         """Give the top node its label and, unless it is to be a leaf, its test."""
-        label = self.scanner.enter(start, end)
+        label = self.scanner.enter(start, end, 1)
         errors = self.scanner.weight - self.scanner.totals[label]
         self.nodes[node, LABEL] = label
         self.sums[node, WEIGHT] = self.scanner.weight
@@ -895,7 +987,7 @@ class Grower:
             if entry >> 32 != code:
                 code = entry >> 32
                 branch = self.branch_for(node, code)
-            self.moves[entry & POSITION, 0] = branch
+            self.moves[low_half(entry), 0] = branch
             self.shared_count += branch < 0
 
     @cython.cfunc
@@ -938,6 +1030,7 @@ class Grower:
             branch = (largest + 1 + i) % self.width
             child = self.node_count + branch
             self.nodes[child, KIND] = LEAF
+            self.sums[child, WEIGHT] = 0
             self.nodes[child, VALUE] = self.branch_codes[branch]
             self.branch_starts[branch] = total
             self.stack[self.height, 0] = child
@@ -957,7 +1050,11 @@ class Grower:
         self.node_count += self.width
         self.move_cases(start, size, total)
         for slot in range(self.slot_count):
-            self.move_entries(slot * self.scanner.stride + start, size, total)
+            base = slot * self.scanner.stride + start
+            if self.width == 2:
+                self.halve_entries(base, size, total, largest)
+            else:
+                self.move_entries(base, size, total)
         self.work += cython.cast(longlong, total) * (self.slot_count + 1)
 
     @cython.cfunc
@@ -1002,8 +1099,36 @@ class Grower:
                 self.spare_weights[place] = self.scanner.weights[start + i] * share
         for i in range(total):
             self.rows[start + i] = self.spare_entries[i] >> 32
-            self.scanner.labels[start + i] = self.spare_entries[i] & POSITION
+            self.scanner.labels[start + i] = low_half(self.spare_entries[i])
             self.scanner.weights[start + i] = self.spare_weights[i]
+
+    @cython.cfunc
+    @cython.nogil
+    def halve_entries(
+        self, base: longlong, size: int32, total: int32, larger: int32
+    ) -> cython.void:
+        """What `move_entries` does for two branches, in half the time.
+
+        The larger child's places are the last, so from the end its entries can move in
+        place. Each entry is written to both sides and kept by one, which needs no jump.
+        """
+        entries, spare, moves = self.scanner.entries, self.spare_entries, self.moves
+        smaller_size = self.branch_sizes[1 - larger]
+        in_larger: longlong = base + total - 1
+        in_spare: longlong = smaller_size
+        entry: longlong
+        index: longlong
+        for index in range(base + size - 1, base - 1, -1):
+            entry = entries[index]
+            position = low_half(entry)
+            branch = moves[position, 0]
+            entry += moves[position, 1] - position
+            entries[in_larger] = entry
+            spare[in_spare] = entry
+            in_larger -= branch != 1 - larger
+            in_spare -= branch != larger
+        for index in range(smaller_size):
+            entries[base + index] = spare[index + 1]
 
     @cython.cfunc
     @cython.nogil
@@ -1013,7 +1138,7 @@ class Grower:
             self.cursors[branch] = self.branch_starts[branch]
         for i in range(size):
             entry = self.scanner.entries[base + i]
-            position = entry & POSITION
+            position = low_half(entry)
             entry += self.moves[position, 1] - position
             branch = self.moves[position, 0]
             if branch >= 0:

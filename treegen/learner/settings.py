@@ -1,7 +1,7 @@
 """Learning options, checked and with each algorithm's defaults filled in."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,6 +60,14 @@ def _check(options: LearnOptions) -> None:
         if not is_met:
             flag = "--" + name.replace("_", "-")
             raise OptionError(f"{flag} must be {wanted}, not {getattr(options, name)!r}.")
+    weights = options.class_weight or {}
+    if isinstance(weights, str) and weights != "balanced":
+        raise OptionError(
+            f'--class-weight takes "balanced" or CLASS=WEIGHT, not {quoted(weights)}.'
+        )
+    for name, weight in () if isinstance(weights, str) else weights.items():
+        if not 0 < weight < math.inf:
+            raise OptionError(f"--class-weight for {quoted(name)} must be above 0, not {weight}.")
 
 
 def _is_whole(number: int | None, least: int, most: float) -> bool:
@@ -68,26 +76,25 @@ def _is_whole(number: int | None, least: int, most: float) -> bool:
 
 def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | None) -> Doubles:
     """Each case's weight, times that of its class."""
-    if class_weight is None:
+    if not class_weight:
         return dataset.weights
     if class_weight == "balanced":
         totals = np.bincount(dataset.labels, dataset.weights, len(dataset.classes))
         share = totals.sum() / np.count_nonzero(totals)
         balanced: Doubles = dataset.weights * (share / totals[dataset.labels])
         return balanced
-    if isinstance(class_weight, str):
-        raise OptionError(
-            f'--class-weight takes "balanced" or CLASS=WEIGHT, not {quoted(class_weight)}.'
-        )
-    for name, weight in class_weight.items():
-        if name not in dataset.classes:
-            classes = listed([quoted(label) for label in dataset.classes])
-            raise OptionError(
-                f"--class-weight names {quoted(name)}, but the classes are {classes}."
-                + suggestion(name, dataset.classes)
-            )
-        if not 0 < weight < math.inf:
-            raise OptionError(f"--class-weight for {quoted(name)} must be above 0, not {weight}.")
+    assert not isinstance(class_weight, str)
     factors = np.array([class_weight.get(name, 1.0) for name in dataset.classes])
     weighted: Doubles = dataset.weights * factors[dataset.labels]
     return weighted
+
+
+def check_weighted_classes(
+    class_weight: str | Mapping[str, float] | None, classes: Sequence[str]
+) -> None:
+    for name in class_weight if isinstance(class_weight, Mapping) else ():
+        if name not in classes:
+            raise OptionError(
+                f"--class-weight names {quoted(name)}, but the classes are "
+                f"{listed(list(map(quoted, classes)))}.{suggestion(name, classes)}"
+            )

@@ -1,11 +1,14 @@
 """Where, between two neighbouring training values, a threshold is put."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from treegen.learner.matrix import Matrix
 from treegen.learner.sketch import CUT, FEATURE, HIGH, KIND, LOW, Sketch
 
 
+@lru_cache(maxsize=1024)
 def shortest_decimal(low: float, high: float) -> float:
     """The number from `low` up to but not `high` with fewest digits, and then most central."""
     if low <= 0 < high:

@@ -14,6 +14,7 @@ from treegen.errors import DataError, OptionError
 from treegen.learner.evaluation import Evaluation, SizeScore
 from treegen.learner.learn import learn, prepared
 from treegen.learner.routing import predict_codes
+from treegen.learner.settings import check_weighted_classes
 from treegen.model.model import Model
 from treegen.model.recipe import Recipe
 from treegen.prose import quoted
@@ -32,6 +33,7 @@ def cross_validate(dataset: Dataset, recipe: Recipe, folds: int, sizes: bool) ->
         raise OptionError(f"--folds must be at least 2, not {folds}.")
     if len(dataset) < 2:
         raise DataError("Cross-validation needs at least 2 cases, and the data has 1.")
+    check_weighted_classes(recipe.learning.class_weight, dataset.classes)
     folds = min(folds, len(dataset))
     numbers = fold_numbers(dataset, folds)
     limits = _sizes_to_try(dataset, recipe) if sizes else [recipe.learning.max_leaves]

@@ -142,19 +142,22 @@ class Router:
 
     def gaps(self) -> Codes:
         """For each CUT, the greatest code that the rows send low and the least sent high."""
+        found = np.array(in_parallel(self._find_gaps, range(0, self.codes.shape[1], ROWS_A_TASK)))
+        return np.column_stack((found[..., 0].max(axis=0), found[..., 1].min(axis=0)))
+
+    def _find_gaps(self, start: int32) -> Codes:
         found = np.tile(np.array([0, 2**31 - 1], np.int32), (self.nodes.shape[0], 1))
         gaps: int32[:, ::1] = memoryview(found)
         node: int32
         with cython.nogil:
-            for row in range(self.codes.shape[1]):
+            for row in range(start, min(start + ROWS_A_TASK, self.codes.shape[1])):
                 node = 0
                 while self.nodes[node, KIND] != LEAF:
                     if self.nodes[node, KIND] == CUT:
-                        code = self.codes[self.slots[self.nodes[node, FEATURE]], row]
-                        if code <= self.nodes[node, LOW]:
-                            gaps[node, 0] = max(gaps[node, 0], code)
-                        else:
-                            gaps[node, 1] = min(gaps[node, 1], code)
+                        code = self.code(node, row)
+                        is_low: bint = code <= self.nodes[node, LOW]
+                        gaps[node, 0] = max(gaps[node, 0], code if is_low else 0)
+                        gaps[node, 1] = min(gaps[node, 1], gaps[node, 1] if is_low else code)
                     node = self.child(node, row)
         return found
 

@@ -24,7 +24,7 @@ class Model:
     label: str
     classes: tuple[str, ...]
     features: tuple[Feature, ...]
-    trees: tuple[Tree, ...]
+    trees: tuple[Tree, ...] = field(hash=False)
     recipe: Recipe = field(default_factory=Recipe)
     from_mail: bool = False
 

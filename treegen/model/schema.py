@@ -58,6 +58,8 @@ class Feature:
         return "" if text in ABSENT else text
 
     def number(self, cell: Any) -> float:
+        if type(cell) is float:
+            return cell
         text = self.text(cell)
         if not text:
             return math.nan

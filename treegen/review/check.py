@@ -83,7 +83,7 @@ def _data_findings(recipe: Recipe, model_path: Path, project: Project) -> Iterat
     from treegen.data.loading import load_dataset
 
     try:
-        dataset = load_dataset(recipe.sources, recipe.reading, recipe.cases)
+        dataset = load_dataset(recipe.sources, recipe.reading, recipe.cases, recorded=recipe.cases)
     except TreegenError as error:
         yield Finding("data changed", model_path, f"The data of {name} no longer reads. {error}")
         return

@@ -14,7 +14,7 @@ from treegen.files import require_writable, write_files
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions, Output
 from treegen.model.schema import Record
-from treegen.model.storage import is_model, load, to_json
+from treegen.model.storage import is_model, load, load_recipe, to_json
 from treegen.review.emitted import digest, expected_text, objection, present_text, with_templates
 from treegen.review.project import Project, real, shown
 
@@ -166,6 +166,6 @@ def _is_known(path: Path, text: str, model_path: Path) -> bool:
 def _saved_outputs(model_path: Path) -> tuple[Output, ...] | None:
     """None where no model is saved."""
     try:
-        return load(model_path).recipe.outputs
+        return load_recipe(model_path).outputs
     except ModelError:
         return None

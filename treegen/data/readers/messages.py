@@ -1,15 +1,12 @@
 """Single mail messages, and mbox files."""
 
-import email
 import re
 from collections.abc import Iterator
-from email.errors import MessageError
 from itertools import chain, pairwise
 from typing import BinaryIO
 
 from treegen import limits
 from treegen.errors import DataError
-from treegen.model.mail import message_fields
 
 _HEADER = re.compile(rb"[!-9;-~]+:")
 _POSTMARK = re.compile(rb"From \S.* \d\d?:\d\d.* \d{4}")
@@ -44,10 +41,15 @@ def mailbox_messages(file: BinaryIO) -> Iterator[bytes]:
 
 
 def parse_message(data: bytes) -> dict[str, str]:
+    # Every source is asked whether it is mail, and few are.
+    import email.errors
+
+    from treegen.model.mail import message_fields
+
     try:
         message = email.message_from_bytes(data)
         fields = message_fields(message)
-    except (MessageError, RecursionError, TypeError, ValueError):
+    except (email.errors.MessageError, RecursionError, TypeError, ValueError):
         raise DataError("its MIME structure is broken") from None
     if not message.keys():
         raise DataError("it has no headers")

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from treegen import limits
 from treegen.errors import ModelError
@@ -16,6 +16,8 @@ from treegen.model.schema import Feature
 from treegen.model.storage.nodes import TreeReader
 from treegen.model.storage.values import FORMAT, FORMAT_KEY, Flaw, decoded, require, require_keys
 from treegen.prose import quoted, visible
+
+T = TypeVar("T")
 
 _BOM = "\ufeff"
 _OPENING = re.compile(rf'{_BOM}?\s*\{{\s*"{FORMAT_KEY}"\s*:')
@@ -32,6 +34,15 @@ def is_model(text: str) -> bool:
 
 def load(path: str | os.PathLike[str]) -> Model:
     """The model saved at the path."""
+    return from_json(_text(path), Path(path).parent, os.fspath(path))
+
+
+def load_recipe(path: Path) -> Recipe:
+    """The recipe of the model saved at the path, without the time that its trees take."""
+    return _opened(_text(path), path.parent, str(path), _recipe)
+
+
+def _text(path: str | os.PathLike[str]) -> str:
     name = os.fspath(path)
     try:
         with open(path, "rb") as file:
@@ -39,16 +50,19 @@ def load(path: str | os.PathLike[str]) -> Model:
         if len(content) > limits.MODEL_BYTES:
             limit = f"{limits.MODEL_BYTES // 2**20} MB"
             raise ModelError(f"{visible(name)} is over {limit}, the limit for a model file.")
-        text = content.decode()
+        return content.decode()
     except OSError as error:
         raise ModelError(f"Cannot open the model {visible(name)}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ModelError(f"{visible(name)} is not UTF-8 text, so it {_NOT_A_MODEL}") from None
-    return from_json(text, Path(path).parent, name)
 
 
 def from_json(text: str, folder: Path, name: str) -> Model:
     """The model in a file's text. Paths start from the folder; errors give the name."""
+    return _opened(text, folder, name, _model)
+
+
+def _opened(text: str, folder: Path, name: str, part: Callable[[dict[str, Any], Path], T]) -> T:
     name = visible(name)
     try:
         raw = _parsed(text, name)
@@ -61,7 +75,7 @@ def from_json(text: str, folder: Path, name: str) -> Model:
                 "Upgrade treegen."
             )
         require(version == FORMAT, f"there is no format {version}")
-        return _model(raw, Path(os.path.realpath(folder)))
+        return part(raw, Path(os.path.realpath(folder)))
     except Flaw as flaw:
         raise ModelError(f"{name} cannot be opened: {flaw}. {_RESTORE}") from None
 
@@ -108,9 +122,14 @@ def _model(raw: dict[str, Any], folder: Path) -> Model:
             reader.tree(tree, f"tree {number}", is_last=number == len(trees))
             for number, tree in enumerate(trees, 1)
         ),
-        recipe=decoded(raw.get("recipe", {}), Recipe, "the recipe", folder),
+        recipe=_recipe(raw, folder),
         from_mail=decoded(raw.get("from_mail", False), bool, '"from_mail"'),
     )
+
+
+def _recipe(raw: dict[str, Any], folder: Path) -> Recipe:
+    recipe: Recipe = decoded(raw.get("recipe", {}), Recipe, "the recipe", folder)
+    return recipe
 
 
 def _features(raw: list[Any]) -> tuple[Feature, ...]:

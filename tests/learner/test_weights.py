@@ -1,0 +1,48 @@
+"""Case weights and class weights, under every algorithm."""
+
+import random
+
+import pytest
+from support.planted import loans, node_tests
+
+import treegen
+
+ALGORITHMS = pytest.mark.parametrize("algorithm", ["id3", "c45", "compact"])
+
+
+def with_a_rare_class():
+    """Fraud happens only above 90, and even there in just a fifth of the cases."""
+    draw = random.Random(0)
+    amounts = draw.choices(range(100), k=3000)
+    return [
+        {"amount": x, "y": "fraud" if x > 90 and draw.random() < 0.2 else "fine"} for x in amounts
+    ]
+
+
+@ALGORITHMS
+def test_a_weight_counts_as_that_many_copies(algorithm):
+    draw = random.Random(0)
+    weighted = [{"n": draw.randint(1, 4)} | case for case in loans(150, noise=0.3)]
+    copied = [case for case in weighted for _ in range(case["n"])]
+    first = treegen.learn(weighted, algorithm=algorithm, weight="n")
+    second = treegen.learn(copied, algorithm=algorithm, ignore="n")
+    assert first.leaf_count > 3 and node_tests(first) == node_tests(second)
+
+
+@ALGORITHMS
+@pytest.mark.parametrize("class_weight", ["balanced", {"fraud": 20}])
+def test_class_weights_hold_through_pruning(algorithm, class_weight):
+    options = {"algorithm": algorithm, "prune": True, "class_weight": class_weight}
+    model = treegen.learn(with_a_rare_class(), **options)
+    assert [model.predict({"amount": x}) for x in (50, 95)] == ["fine", "fraud"]
+    assert treegen.learn(with_a_rare_class(), max_leaves=2, **options).leaf_count == 2
+
+
+def test_a_class_with_no_rule_earns_a_note(caplog):
+    assert treegen.learn(with_a_rare_class()).leaf_count == 1
+    assert 'No rule gives "fraud"' in caplog.text and "--class-weight balanced" in caplog.text
+
+
+def test_weights_that_add_up_to_little_earn_a_note(caplog):
+    treegen.learn([{"w": 0.01} | case for case in loans(100)], weight="w")
+    assert "The weights add up to 1 over 100 rows" in caplog.text
