@@ -10,7 +10,25 @@ import treegen
 from treegen.model.tree import HasWord
 
 ALGORITHMS = pytest.mark.parametrize("algorithm", ["id3", "c45", "compact"])
-FILLER = ["the", "a", "see", "you", "at", "lunch", "later", "call", "me", "when", "home", "from", "work", "today", "we", "are", "late"]
+FILLER = [
+    "the",
+    "a",
+    "see",
+    "you",
+    "at",
+    "lunch",
+    "later",
+    "call",
+    "me",
+    "when",
+    "home",
+    "from",
+    "work",
+    "today",
+    "we",
+    "are",
+    "late",
+]
 
 
 def note(draw, *words):

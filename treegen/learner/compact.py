@@ -13,6 +13,7 @@ from treegen.learner.growth import BEST_BRANCH, Growth
 from treegen.learner.matrix import Matrix
 from treegen.learner.practice import blend_count, with_blends
 from treegen.learner.problem import Problem
+from treegen.learner.reorder import reordered
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
 from treegen.learner.shrink import Sizes, cut_back, pruning_path, recounted, supported
 from treegen.learner.sketch import CUT, ERRORS, FEATURE, HIGH, KIND, LOW, Sketch
@@ -29,6 +30,8 @@ class _Prices(NamedTuple):
 
 # Cases that a plain tree gets this nearly right follow rules, which blends would blur.
 _CLEAN_ERROR = 0.015
+# Each swap prunes a subtree again, which takes too long where they number hundreds.
+_MOST_REORDERED_LEAVES = 150
 # Under --max-leaves, trees that draw their features at random compete too, as time allows.
 _MOST_RIVALS = 6
 _RIVAL_CELLS = 3_000_000
@@ -47,6 +50,9 @@ def compact(problem: Problem, settings: Settings) -> Fit:
     growth = _growth(problem, settings)
     grown = _grown(problem, growth, settings)
     tree, leaf_price = _pruned(grown, problem, settings) if settings.prune else (grown, 0.0)
+    if settings.prune and tree.leaf_count() <= _MOST_REORDERED_LEAVES:
+        tree = reordered(tree, problem.practice, problem.confidence(settings), leaf_price)
+        tree = recounted(supported(tree, problem.real, settings.min_cases), problem.practice)
     tree = _by_real_cases(tree, problem)
     if settings.max_leaves and tree.leaf_count() > settings.max_leaves:
         rivals = (_grown(problem, rival, settings) for rival in _rivals(growth, problem, settings))
@@ -117,7 +123,7 @@ def _by_real_cases(tree: Sketch, problem: Problem) -> Sketch:
 def _expected(tree: Sketch, problem: Problem, settings: Settings) -> Sketch:
     """The tree with the errors that its nodes are expected to make on new cases."""
     tree = tree.copy()
-    tree.sums[:, ERRORS] = problem.expected_errors(tree.sums, settings.confidence)
+    tree.sums[:, ERRORS] = problem.expected_errors(tree.sums, settings)
     return tree
 
 

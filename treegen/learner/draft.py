@@ -73,12 +73,16 @@ def finished(draft: Draft, root: int, problem: Problem) -> Tree:
             children.append((yield add(child)))
         tally = combined(nodes[c].tally for c in children) if children else tallies.get(old)
         tally = tally or NO_CASES
-        quoted = tally if _has_moved(node.quoted, tally, problem.cases.classes) else node.quoted
+        quoted = to_quote(node.quoted, tally, problem.cases.classes)
         nodes[position] = node._replace(tally=tally, quoted=quoted, children=tuple(children))
         return position
 
     descend(add(root))
     return tuple(nodes)
+
+
+def to_quote(quoted: Tally, today: Tally, classes: tuple[str, ...]) -> Tally:
+    return today if _has_moved(quoted, today, classes) else quoted
 
 
 def _has_moved(quoted: Tally, today: Tally, classes: tuple[str, ...]) -> bool:

@@ -135,7 +135,7 @@ class _Mender:
             answer = answers[rows.searchsorted(reached)] = self._codes[self.draft[leaf].label]
             weights = practice.weights[reached]
             sums.append((weights.sum(), weights[practice.labels[reached] != answer].sum()))
-        errors = self._problem.expected_errors(np.reshape(sums, (-1, 2)), self._settings.confidence)
+        errors = self._problem.expected_errors(np.reshape(sums, (-1, 2)), self._settings)
         return _Subtree(root, answers, float(errors.sum()), max(1, len(sums)))
 
     def _winner(self, kept: _Subtree, rivals: list[_Subtree], rows: Rows) -> _Subtree:

@@ -8,7 +8,8 @@ import numpy as np
 from treegen.data.dataset import Column, Dataset, Doubles, Rows, TextColumn
 from treegen.learner.growth import Growth
 from treegen.learner.matrix import Matrix, matrix_of
-from treegen.learner.sketch import ERRORS, Sketch
+from treegen.learner.settings import Settings
+from treegen.learner.sketch import Sketch
 from treegen.learner.walk import Pessimist
 
 
@@ -35,14 +36,13 @@ class Problem:
     def is_like(self, other: "Problem") -> bool:
         return self.cases is other.cases and self.answers == other.answers
 
-    def expected_errors(self, sums: Doubles, confidence: float) -> Doubles:
-        """The errors on new cases of leaves with these weights and errors on the practice cases.
+    def confidence(self, settings: Settings) -> float:
+        """Errors counted on real cases flatter a leaf. Those counted on blends hardly do."""
+        return 1 if self.has_blends else settings.confidence
 
-        Errors counted on real cases flatter a leaf. Those counted on blends hardly do.
-        """
-        if self.has_blends:
-            return sums[:, ERRORS]
-        pessimist = Pessimist(confidence)
+    def expected_errors(self, sums: Doubles, settings: Settings) -> Doubles:
+        """The errors on new cases of leaves with these weights and errors on the practice cases."""
+        pessimist = Pessimist(self.confidence(settings))
         return np.array([pessimist.errors(*row) for row in sums.tolist()])
 
     def practice_columns(self) -> dict[str, Column]:

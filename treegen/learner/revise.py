@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from treegen.data.dataset import Column, Dataset
 from treegen.data.names import match_names
 from treegen.learner.algorithms import ALGORITHMS
+from treegen.learner.draft import to_quote
 from treegen.learner.fit import assemble
 from treegen.learner.learn import model_of
 from treegen.learner.mending import mended
@@ -43,6 +44,9 @@ def revise(old: Model, cases: Dataset, recipe: Recipe) -> Model:
         return mended(tree, old.feature_named, problem, settings, fresh)
 
     trees = trees_of(cases, recipe.learning, revise_tree, stage_labels)
+    if recipe.learning.cascade and (default := trees[-1][0]).label == stage_labels[-1]:
+        quoted = to_quote(old.trees[-1][0].quoted, default.tally, cases.classes)
+        trees[-1] = (default._replace(quoted=quoted),)
     return _with_tested_values(model_of(cases, trees, recipe))
 
 

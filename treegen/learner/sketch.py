@@ -46,6 +46,31 @@ class Sketch:
                 waiting += range(firsts[node] + widths[node] - 1, firsts[node] - 1, -1)
         return order
 
+    def part(self, root: int) -> "Sketch":
+        """The subtree under a row as a sketch of its own, with no rows left behind."""
+        kinds, firsts, widths = self.nodes[:, [KIND, FIRST, WIDTH]].T.tolist()
+        order, new_firsts = [root], []
+        for node in order:
+            new_firsts.append(len(order))
+            if kinds[node] != LEAF:
+                order += range(firsts[node], firsts[node] + widths[node])
+        nodes = self.nodes[order]
+        named: list[int] = []
+        nodes[:, FIRST] = new_firsts
+        for row in np.flatnonzero(nodes[:, KIND] == SUBSET):
+            values = self.named[nodes[row, LOW] : nodes[row, HIGH]].tolist()
+            nodes[row, [LOW, HIGH]] = len(named), len(named) + len(values)
+            named += values
+        return Sketch(nodes, self.sums[order], np.array(named, np.int32))
+
+    def depth(self) -> int:
+        depths = np.zeros(len(self.nodes), int)
+        for node in self.preorder():
+            kind, first, width = self.nodes[node, [KIND, FIRST, WIDTH]]
+            if kind != LEAF:
+                depths[first : first + width] = depths[node] + 1
+        return int(depths.max())
+
     def leaf_count(self) -> int:
         return int(np.count_nonzero(self.nodes[self.preorder(), KIND] == LEAF))
 

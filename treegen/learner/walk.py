@@ -81,7 +81,7 @@ _DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
 @cython.final
 @cython.cclass
 class Pessimist:
-    """C4.5's upper bound on the errors that a leaf will make."""
+    """C4.5's upper bound on the errors that a leaf will make. At confidence 1 it adds nothing."""
 
     confidence: double
     z = cython.declare(double, visibility="readonly")
@@ -93,8 +93,8 @@ class Pessimist:
     @cython.ccall
     @cython.nogil
     def errors(self, cases: double, errors: double) -> double:
-        if cases <= 0:
-            return 0
+        if cases <= 0 or self.confidence == 1:
+            return errors
         if errors < 1 - TIE:
             none = cases * (1 - pow(self.confidence, 1 / cases))
             return none + errors * (self.errors(cases, 1) - none) if errors > TIE else none
@@ -235,6 +235,8 @@ class Pruner:
 
     router: Router
     pessimist: Pessimist
+    leaf_price: double
+    estimate = cython.declare(double, visibility="readonly")  # of the tree last pruned
     shares_missing: bint
     labels: int32[::1]
     totals: double[::1]
@@ -259,6 +261,7 @@ class Pruner:
     def __init__(self, data: Matrix, tree: Sketch, shares_missing: bool) -> None:
         self.router = Router(data, tree.copy())
         self.pessimist = Pessimist(1)
+        self.leaf_price = 0
         self.shares_missing = shares_missing
         self.labels = memoryview(data.labels)
         self.totals = memoryview(np.zeros(data.class_count))
@@ -277,7 +280,8 @@ class Pruner:
         self.tallies = memoryview(np.zeros((0, 3)))
         self.tally_count = 0
 
-    def prune(self, confidence: float) -> Sketch:
+    def prune(self, confidence: float, leaf_price: float = 0) -> Sketch:
+        self.leaf_price = leaf_price
         self.pessimist = Pessimist(confidence)
         return self._visit_root(PRUNE)
 
@@ -344,6 +348,8 @@ class Pruner:
         self.height -= 1
         if self.height:
             self.estimates[self.height - 1, BELOW] += estimate
+        else:
+            self.estimate = estimate
 
     @cython.cfunc
     @cython.nogil
@@ -397,7 +403,7 @@ class Pruner:
             if self.totals[label] > self.totals[best] + TIE:
                 best = label
         errors = max(weight - self.totals[best], 0)
-        self.estimates[top, AS_LEAF] = self.pessimist.errors(weight, errors)
+        self.estimates[top, AS_LEAF] = self.pessimist.errors(weight, errors) + self.leaf_price
         if purpose != TRY:
             self.router.nodes[node, LABEL] = best
             self.sums[node, WEIGHT] = weight

@@ -1,0 +1,70 @@
+"""Asking a two-way tree's tests in a better order.
+
+The test that gains most comes first, even if both its branches must then repeat the same
+tests. With the repeated test on top, the first is often needed on one side only.
+"""
+
+import numpy as np
+
+from treegen.data.dataset import Rows
+from treegen.learner.matrix import Matrix
+from treegen.learner.shrink import supported
+from treegen.learner.sketch import FEATURE, FIRST, KIND, LEAF, LOW, WORD, Sketch, grafted
+from treegen.learner.walk import Pruner, Router
+from treegen.model.descent import Descent, descend
+
+
+def reordered(tree: Sketch, cases: Matrix, confidence: float, leaf_price: float) -> Sketch:
+    """The tree after each swap that saves leaves and lowers the cost. Its sums are out of date."""
+
+    def pruned(tree: Sketch, cases: Matrix) -> tuple[float, Sketch]:
+        pruner = Pruner(cases, tree, False)
+        tree = pruner.prune(confidence, leaf_price)
+        return pruner.estimate, supported(tree, cases, 0).part(0)
+
+    def visit(tree: Sketch, cases: Matrix) -> Descent[Sketch]:
+        while 0 in _repeating(tree):
+            rivals = (pruned(_swapped(tree, child), cases) for child in (1, 2))
+            cost, best = min(rivals, key=lambda rival: rival[0])
+            is_simpler = len(best.nodes) < len(tree.nodes) and best.depth() <= tree.depth()
+            if not is_simpler or cost >= pruned(tree, cases)[0]:
+                break
+            tree = best
+        if not len(_repeating(tree)):
+            return tree
+        stump = _stump(tree, 0)
+        parts, sides = [(0, 0, stump)], Router(cases, stump).leaves()
+        for side in (1, 2):
+            part = tree.part(side)
+            if len(_repeating(part)):
+                part = yield visit(part, cases.take(np.flatnonzero(sides == side)))
+            parts.append((0, side, part))
+        return grafted(parts)
+
+    return descend(visit(tree.part(0), cases))
+
+
+def _repeating(tree: Sketch) -> Rows:
+    """The nodes whose children both test one column, or one word."""
+    parents = np.flatnonzero(tree.nodes[:, KIND] != LEAF)
+    a, b = (tree.nodes[tree.nodes[parents, FIRST] + branch] for branch in (0, 1))
+    are_tests = (a[:, KIND] != LEAF) & (b[:, KIND] != LEAF)
+    are_alike = (a[:, FEATURE] == b[:, FEATURE]) & ((a[:, KIND] != WORD) | (a[:, LOW] == b[:, LOW]))
+    repeating: Rows = parents[are_tests & are_alike]
+    return repeating
+
+
+def _stump(tree: Sketch, node: int) -> Sketch:
+    stump = tree.copy()
+    stump.nodes[stump.nodes[node, FIRST] :][:2, KIND] = LEAF
+    return stump.part(node)
+
+
+def _swapped(tree: Sketch, child: int) -> Sketch:
+    """The same labels, with the test of the root's child in row 1 or 2 above the root's own."""
+    root, other = _stump(tree, 0), 3 - child
+    parts = [(0, 0, _stump(tree, child)), (0, 1, root), (0, 2, root)]
+    for side in (1, 2):
+        grandchild = tree.part(int(tree.nodes[child, FIRST]) + side - 1)
+        parts += [(side, child, grandchild), (side, other, tree.part(other))]
+    return grafted(parts)
