@@ -68,7 +68,8 @@ def _prices(problem: Problem) -> _Prices:
     totals = np.bincount(problem.real.labels, problem.real.weights)
     thousands = totals.sum() / 1000
     if problem.has_blends:
-        return _Prices(leaf=0.1, size=0.8 * thousands**0.5)
+        # A forest knows so little of a few dozen cases that its finer votes are chance.
+        return _Prices(leaf=min(0.3, max(0.1, 7 / totals.sum())), size=0.8 * thousands**0.5)
     leaf = 0.008 * (totals.sum() - totals.max()) ** 0.5
     return _Prices(leaf, size=0.6 * thousands**0.25)
 
