@@ -36,6 +36,15 @@ def test_linters_pass(tmp_path):
     assert_clean_python(tmp_path)
 
 
+@pytest.mark.parametrize("explain", [False, True])
+def test_the_built_in_templates_have_blacks_style(explain):
+    """black itself is not run on a module whose lines all fit."""
+    small = [random_model(seed, spellings=seed % 2, tests=seed % 5) for seed in range(40)]
+    for model in [*small, *varied_models(0)]:
+        source = emit_source(model, "python", EmitOptions(explain=explain))
+        assert source == black.format_str(source, mode=black.Mode())
+
+
 def stretched(length, filler):
     """A model that nests past a helper's depth, with names and values of about one length."""
     words = [f"{letter}{filler * length}" for letter in "abcdefghijklmn"]

@@ -1,14 +1,11 @@
 """Python laid out as black would, with black itself run only where it may have work to do.
 
-black needs seven seconds for 10,000 lines. Rules are written in its style from the start.
+black needs seven seconds for 10,000 lines, and longer to load than a small tree takes to learn.
+So rules and the built-in templates are written in its style from the start.
 """
 
 from collections.abc import Sequence
 from functools import lru_cache
-
-from black import format_str
-from black.mode import Mode, TargetVersion
-from black.parsing import InvalidInput
 
 from treegen.emitter.code import columns
 from treegen.errors import EmitError
@@ -17,13 +14,15 @@ WIDTH = 88
 _INDENT = "    "
 
 
-def format_around(source: str, rules: str) -> str:
+def format_around(source: str, rules: str, is_built_in: bool) -> str:
     """Formats a module, but for the text of its rule functions."""
+
+    def formatted(part: str) -> str:
+        is_done = is_built_in and all(columns(line) <= WIDTH for line in part.split("\n"))
+        return part if is_done else _formatted(part, WIDTH)
+
     before, found, after = source.partition(rules)
-    try:
-        parts = [_formatted(before, WIDTH), found, _formatted(after, WIDTH)]
-    except InvalidInput as error:
-        raise EmitError(f"The templates did not write valid Python. {error}") from error
+    parts = [formatted(before), found, formatted(after)]
     return "\n\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 
 
@@ -34,7 +33,7 @@ def wrap(head: str, items: Sequence[str], tail: str, room: int) -> list[str]:
     # black counts a head that just fills the line as too long.
     if len(items) < 2 or columns(head) >= room or max(map(columns, exploded)) > room:
         return _statement(head + joined + tail, room)
-    if head.endswith("(") and joined.isascii() and len(_INDENT + joined) <= room:
+    if head.endswith(("(", "[")) and joined.isascii() and len(_INDENT + joined) <= room:
         return [head, _INDENT + joined, tail]
     return exploded
 
@@ -49,5 +48,11 @@ def _statement(text: str, room: int) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _formatted(source: str, width: int) -> str:
-    mode = Mode(target_versions={TargetVersion.PY38}, line_length=width)
-    return format_str(source, mode=mode)
+    from black import format_str
+    from black.mode import Mode, TargetVersion
+    from black.parsing import InvalidInput
+
+    try:
+        return format_str(source, mode=Mode({TargetVersion.PY38}, line_length=width))
+    except InvalidInput as error:
+        raise EmitError(f"The templates did not write valid Python. {error}") from error

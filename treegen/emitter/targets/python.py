@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 
 from treegen.emitter import blackened
+from treegen.emitter.code import columns
 from treegen.emitter.job import Job
 from treegen.emitter.rules import Body, Chain, bodies_in
 from treegen.emitter.syntax import ESCAPES, Explaining, Syntax
@@ -113,9 +114,18 @@ def emit(job: Job) -> str:
     context["header"] = [_docstring(line) for line in job.header]
     context["mail"], mail_imports = _mail_reader() if job.model.from_mail else ("", [])
     context["imports"] = _import_lines([*_imports(job, context["needs"]), *mail_imports])
+    context["label_type"] = _label_type(context["labels"])
     context["has_twin_branches"] = any(map(_has_twin_branches, job.rules.stages))
     rules = job.render("python/rules.j2", **context).strip("\n")
-    return blackened.format_around(job.render("python/module.j2", rules=rules, **context), rules)
+    module = job.render("python/module.j2", rules=rules, **context)
+    return blackened.format_around(module, rules, is_built_in=not job.options.templates)
+
+
+def _label_type(labels: list[str]) -> str:
+    line = f"Label = Literal[{', '.join(labels)}]"
+    if columns(line) <= blackened.WIDTH:
+        return line
+    return "\n".join(blackened.wrap("Label = Literal[", labels, "]", blackened.WIDTH))
 
 
 def _has_twin_branches(stage: Body) -> bool:
