@@ -1,6 +1,7 @@
 """Why a rule gives its label: what emitted `explain` says, worked out from the model."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from treegen.emitter.rules import Body, Place, Rule
@@ -32,12 +33,12 @@ class Explanation(NamedTuple):
 
 def explanations(model: Model) -> list[Explanation]:
     """Every rule, in order. A leaf that no record can reach belongs to none."""
-    rules = RuleSet(model)
+    rules, described = RuleSet(model), cache(describe)
     return [
         Explanation(
             rules.numbers[rule],
             rule.label,
-            (*([PASSED_ON] if index else []), *map(describe, region.values())),
+            (*([PASSED_ON] if index else []), *map(described, region.values())),
             (tally := rules.quoted(rule)).size,
             tally.errors(rule.label),
             class_shares(tally, model.classes),

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from treegen.model.conditions import Categories, Condition, Numbers, branch_conditions, within
+from treegen.model.conditions import Categories, Condition, Numbers, assuming, branch_conditions
 from treegen.model.model import Model
 from treegen.model.schema import Record
 from treegen.model.tree import Tree
@@ -82,18 +82,13 @@ def _branches(
     node = tree[position]
     assert node.test
     name, (region, cells) = node.test.feature, way
-    conditions = branch_conditions(node, model.feature_named[name])
-    key = conditions[0].key
-    known, before = region.get(key), cells.get(name, (None,) * EDGES)
-    for child, part in zip(node.children, [within(region, each) for each in conditions]):
-        if part:
-            region[key], cells[name] = part, _cells(part, before)
-            yield child, part
+    before = cells.get(name, (None,) * EDGES)
+    for child, condition in zip(node.children, branch_conditions(node, model.feature_named[name])):
+        with assuming(region, condition) as part:
+            if part:
+                cells[name] = _cells(part, before)
+                yield child, part
     cells[name] = before
-    if known:
-        region[key] = known
-    else:
-        del region[key]
 
 
 def _cells(part: Condition, before: Cells) -> Cells:

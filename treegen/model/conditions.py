@@ -5,7 +5,8 @@ A failed `x <= 5` does not settle `x > 5`, so "missing" is a member like any oth
 """
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,10 +122,20 @@ def within(region: Region, condition: Condition) -> Condition:
     return narrower
 
 
-def narrowed(region: Region, condition: Condition) -> Region | None:
-    """The part of a region where the condition holds, or None if there is none."""
-    narrower = within(region, condition)
-    return {**region, condition.key: narrower} if narrower else None
+@contextmanager
+def assuming(region: dict[Hashable, Condition], condition: Condition) -> Iterator[Condition]:
+    """Narrows the region to the condition for a while, and gives their common part.
+
+    The region is changed and put back, since a copy for each level of a tree is quadratic.
+    """
+    key = condition.key
+    known = region.get(key)
+    region[key] = part = within(region, condition)
+    yield part
+    if known is None:
+        del region[key]
+    else:
+        region[key] = known
 
 
 def branch_conditions(node: Node, feature: Feature) -> list[Condition]:

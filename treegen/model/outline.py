@@ -33,11 +33,11 @@ def _branches(node: Node, depth: int) -> list[tuple[int, int, str, str]]:
     is_marked = isinstance(node.test, Threshold | Membership)
     return [
         (child, depth, visible(wording), " *" if is_marked and branch == node.fallback else "")
-        for branch, (child, wording) in enumerate(zip(node.children, branch_wordings(node)))
+        for branch, (child, wording) in enumerate(zip(node.children, _wordings(node)))
     ][::-1]
 
 
-def branch_wordings(node: Node) -> list[str]:
+def _wordings(node: Node) -> list[str]:
     match node.test:
         case Threshold(name, value):
             return [f"{name} <= {decimal(value)}", f"{name} > {decimal(value)}"]

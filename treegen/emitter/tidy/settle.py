@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 
 from treegen.emitter.rules import Body, Branch, Chain
-from treegen.model.conditions import Categories, Condition, Numbers, within
+from treegen.model.conditions import Categories, Condition, Numbers, assuming, within
 from treegen.model.descent import Descent, descend
 
 
@@ -14,22 +14,15 @@ def drop_settled_tests(body: Body) -> Body:
 
 
 def _settled(chain: Chain, region: dict[Hashable, Condition]) -> Descent[Body]:
-    # The region is changed and put back, since a copy for each level is quadratic.
-    key = chain.branches[0].condition.key
-    known = region.get(key)
-    parts = [within(region, condition) for condition, _ in chain.branches]
+    known = region.get(chain.branches[0].condition.key)
     kept = []
-    for (condition, body), part in zip(chain.branches, parts):
-        if not part:
+    for condition, body in chain.branches:
+        if not (part := within(region, condition)):
             continue
         if isinstance(body, Chain):
-            region[key] = part
-            body = yield _settled(body, region)
+            with assuming(region, condition):
+                body = yield _settled(body, region)
         kept.append(Branch(_simplest(condition, part, known) if known else condition, body))
-    if known:
-        region[key] = known
-    else:
-        region.pop(key, None)
     return Chain(kept) if len(kept) > 1 else kept[0].body
 
 
