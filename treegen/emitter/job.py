@@ -17,13 +17,13 @@ from treegen.model.recipe import EmitOptions
 
 @dataclass(frozen=True)
 class Job:
-    model: Model
+    rules: RuleSet
     options: EmitOptions
     model_file: str | None
 
-    @cached_property
-    def rules(self) -> RuleSet:
-        return RuleSet(self.model)
+    @property
+    def model(self) -> Model:
+        return self.rules.model
 
     @cached_property
     def header(self) -> list[str]:

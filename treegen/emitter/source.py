@@ -1,6 +1,7 @@
 """The emitter's front door: a model in, the text of one file out."""
 
 from treegen.emitter.header import MARK
+from treegen.emitter.ruleset import RuleSet
 from treegen.emitter.targets import emitter_of
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions
@@ -16,7 +17,7 @@ def emit_source(
     """`model_file` is the saved model's path from the output, for the header to name."""
     from treegen.emitter.job import Job  # `is_emitted` has no need of jinja2
 
-    return emitter_of(target)(Job(model, options, model_file))
+    return emitter_of(target)(Job(RuleSet(model), options, model_file))
 
 
 def is_emitted(text: str) -> bool:
