@@ -90,6 +90,15 @@ def test_somebody_elses_file_is_overwritten_only_by_force(name):
     assert "treegen" in Path(name).read_text()
 
 
+def test_a_file_that_only_speaks_of_treegen_is_somebody_elses():
+    published("rules.py")
+    Path("rules.py").write_text("# Calls the rules learned by treegen.\n")
+    with pytest.raises(OutputError, match="not written by treegen"):
+        published("rules.py")
+    with pytest.raises(OutputError, match="not written by treegen"):
+        republish(load(MODEL), MODEL)
+
+
 @pytest.mark.parametrize("extension", TARGETS.values())
 def test_every_target_is_known_again_by_its_header(extension):
     published(f"rules{extension}")

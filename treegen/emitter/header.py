@@ -7,13 +7,13 @@ from treegen.emitter.ruleset import RuleSet
 from treegen.emitter.syntax import SPELLED_OUT
 from treegen.prose import counted, listed, quoted, visible
 
-MARK = "learned by treegen"
+MARK = "Decision rules learned by treegen"
 WIDTH = 84
 
 
 def header_lines(rules: RuleSet, model_file: str | None, has_else: bool = True) -> list[str]:
     """Printable lines, to be escaped as comments. The first two hold no text of the user's."""
-    lines = [f"Decision rules {MARK}.", ""]
+    lines = [f"{MARK}.", ""]
     lines += ["To change them, rebuild this file: hand edits are overwritten.", ""]
     for name, fact in _facts(rules).items():
         lines += textwrap.wrap(
