@@ -8,6 +8,7 @@ from support.golf import GOLF_MODEL
 
 from treegen.emitter.source import emit_source, is_emitted
 from treegen.emitter.targets import target_for
+from treegen.emitter.verify import verify_python
 from treegen.errors import EmitError, OptionError
 from treegen.model.recipe import EmitOptions, Recipe
 
@@ -35,6 +36,22 @@ def test_a_part_can_be_replaced_and_an_edit_shows(tmp_path):
     for word in ("first", "second"):
         files = {"tcl/readers.j2": '{% include "note.txt" %}', "note.txt": f"# {word}\n"}
         assert with_templates(tmp_path, files, "tcl").endswith(f"}}\n# {word}\n")
+
+
+def test_a_module_may_do_without_the_rules_template(tmp_path):
+    files = {"python/module.j2": "x=1", "python/rules.j2": ""}
+    assert with_templates(tmp_path, files) == "x = 1\n"
+
+
+def test_a_template_may_define_a_dataclass(tmp_path):
+    template = (
+        '{% extends "builtin/python/module.j2" %}{% block footer %}\n'
+        "from dataclasses import dataclass\n@dataclass\nclass Day:\n    outlook: str\n"
+        "{% endblock %}"
+    )
+    source = with_templates(tmp_path, {"python/module.j2": template})
+    assert "class Day" in source
+    verify_python(source, GOLF_MODEL, [])
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def format_around(source: str, rules: str, is_built_in: bool) -> str:
         is_done = is_built_in and all(columns(line) <= WIDTH for line in part.split("\n"))
         return part if is_done else _formatted(part, WIDTH)
 
-    before, found, after = source.partition(rules)
+    before, found, after = source.partition(rules) if rules else (source, "", "")
     parts = [formatted(before), found, formatted(after)]
     return "\n\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 

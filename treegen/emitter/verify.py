@@ -30,7 +30,8 @@ def verify_python(source: str, model: Model, examples: Sequence[Record]) -> None
 
 
 def _loaded(source: str) -> Classify:
-    module = ModuleType("rules")
+    # A dataclass in a user's template looks its module up, so the name is that of a loaded one.
+    module = ModuleType(__name__)
     try:
         exec(compile(source, "<emitted Python>", "exec"), vars(module))  # noqa: S102
         classify: Classify = module.classify
