@@ -12,6 +12,7 @@ import pytest
 from support.cases import assert_reads_back, cases, csv_text, load, pipe, raw_rows, saved
 
 import treegen
+from treegen.data.readers import delimited
 
 HEADER = ["region", "price", "share", "result"]
 ROWS = [
@@ -96,6 +97,12 @@ OTHER_FORMS = {
     "spaces before quotes": (csv_text(TABLE, quoting=1).replace(",", ", "), {}),
     "files joined end to end": (csv_text([*TABLE[:20], HEADER, *TABLE[20:]]), {}),
     "unlabelled totals": (CLEAN + "Total,123456,270,\n", {}),
+    "footer": (CLEAN + '\nConfidential\n"Acme, Inc."\nExported,today\n\n', {}),
+    "database shell": (CLEAN.replace("\n", "\n------,-----,--,--\n", 1) + "\n(60 rows)\n", {}),
+    "Markdown": (
+        csv_text([["", *r, ""] for r in [HEADER, [":---"] * 4, *ROWS]], delimiter="|"),
+        {},
+    ),
     "gzip": (gzip.compress(CLEAN.encode()), {}),
     "UTF-16": (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
     "colons": (csv_text(TABLE, delimiter=":"), {"delimiter": ":"}),
@@ -210,3 +217,12 @@ def test_workbook(assert_clean, tmp_path):
     assert_clean(tmp_path / "cases.xlsx", sheet="2")
     with pytest.raises(treegen.TreegenError, match='no sheet "Costs".*"Sales 2024"'):
         load(tmp_path / "cases.xlsx", sheet="Costs")
+
+
+@pytest.mark.parametrize("size", range(1, 30, 2))
+def test_a_footer_is_found_wherever_a_chunk_ends(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", size)
+    dataset = load(saved(tmp_path, "a,b\n" + "1,x\n2,y\n" * 55 + "\nThe end\nof it\n"))
+    assert cases(dataset)["a"] == [1, 2] * 55
+    (note,) = dataset.notes
+    assert note.startswith("Skipped the text below") and note.endswith('row 113, "The end".')

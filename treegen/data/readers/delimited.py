@@ -19,7 +19,7 @@ import pyarrow.csv
 from treegen import limits
 from treegen.data.arrays import Array, matches
 from treegen.data.block import Block, RawColumn, Source, new_block
-from treegen.data.names import check_names, column_name
+from treegen.data.names import check_names, column_name, excerpt
 from treegen.data.readers.grid import HEAD_ROWS, cases_only, find_header, usual_length
 from treegen.data.readers.streams import BOM, Stream, decoded, lines
 from treegen.errors import DataError, OptionError
@@ -32,6 +32,7 @@ DELIMITERS = "\t;,|"
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 CHUNK_CHARACTERS = 4 * 2**20
 HEAD_CHARACTERS = 2**19
+_RULE = re.compile(r"\s*(:?-{2,}:?\s*)?")
 
 
 def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Block]:
@@ -40,17 +41,21 @@ def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Blo
         rest = lines(text, stream.name)
         head = _head(rest)
         layout, chunk = _layout(head, stream.name, reading, notes)
-        row = layout.first_row
+        row, after_gap = layout.first_row, False
         # Each column of a chunk has a fixed cost, so a wide table takes larger chunks.
         size = CHUNK_CHARACTERS * min(1 + len(layout.headers) // 1000, 8)
         while True:
             chunk += text.read(size) + next(rest, "")
-            arrays = _parse_regular(chunk, layout) or _parse_any(chunk, rest, layout, row)
+            arrays = _parse_regular(chunk, layout) or _parse_any(
+                chunk, rest, layout, row, after_gap, notes
+            )
             numbers = np.arange(row, row + len(arrays[0]))
             columns = map(RawColumn, arrays)
             block = new_block(layout.source, layout.headers, columns, numbers, layout.keys)
-            yield cases_only(block, notes)
+            block = cases_only(block, notes)
+            yield block
             row += len(numbers)
+            after_gap = row - 1 not in block.numbers[-1:]
             if not (chunk := next(rest, "")):
                 return
 
@@ -98,6 +103,9 @@ def _layout(
         raise _unreadable(f"{origin}, near its start", error) from None
     check_names(list(map(column_name, headers)), origin)
     keys = keys if len(keys) == len(headers) else headers
+    # Database shells and Markdown underline the header.
+    if reading.header and above < len(rows) and all(map(_RULE.fullmatch, rows[above][0])):
+        above += 1
     layout = _Layout(Source(origin, delimiter=delimiter), delimiter, headers, keys, above + 1)
     return layout, "".join(plain[starts[above] :])
 
@@ -155,8 +163,18 @@ def _regular_quoting(delimiter: str) -> str:
     return f"^(?:{field}[{end}])*{field}$"
 
 
-def _parse_any(chunk: str, rest: Iterator[str], layout: _Layout, first_row: int) -> list[Array]:
-    """The chunk's rows. If it ends inside quotes, the last goes on into the rest."""
+def _parse_any(
+    chunk: str,
+    rest: Iterator[str],
+    layout: _Layout,
+    first_row: int,
+    after_gap: bool,
+    notes: list[str],
+) -> list[Array]:
+    """The chunk's rows. If it ends inside quotes, the last goes on into the rest.
+
+    `after_gap` says that an empty row came before the chunk.
+    """
     own = io.StringIO(chunk, newline="")
     taken: list[str] = []
 
@@ -172,9 +190,17 @@ def _parse_any(chunk: str, rest: Iterator[str], layout: _Layout, first_row: int)
         try:
             row = next(reader)
             _check_quotes(taken, layout.delimiter)
+            if len(row) != len(layout.headers) and (fitted := _fitted(row, layout)):
+                row = fitted
+            elif len(row) != len(layout.headers):
+                is_apart = not any(map(str.strip, rows[-1])) if rows else after_gap
+                if not (is_apart and _is_footer(row, chain(own, rest), layout)):
+                    raise _ragged(place, row, layout)
+                notes.append(f"Skipped the text below the table: {place}, {excerpt(row[0])}.")
+                break
         except csv.Error as error:
             raise _unreadable(place, error) from None
-        rows.append(row if len(row) == len(layout.headers) else _fitted(row, layout, place))
+        rows.append(row)
         taken.clear()
     return [pa.array([row[i] for row in rows], pa.string()) for i in range(len(layout.headers))]
 
@@ -185,16 +211,31 @@ def _check_quotes(record: Sequence[str], delimiter: str) -> None:
         next(csv.reader(record, delimiter=delimiter, skipinitialspace=True, strict=True))
 
 
-def _fitted(row: list[str], layout: _Layout, place: str) -> list[str]:
+def _fitted(row: list[str], layout: _Layout) -> list[str] | None:
     """A row at the header's length, if only blanks make the difference."""
     width = len(layout.headers)
     is_blank = not any(map(str.strip, row))
     if is_blank or not any(map(str.strip, chain(row[width:], layout.headers[len(row) :]))):
         return (row + [""] * width)[:width]
-    raise DataError(
+    return None
+
+
+def _is_footer(row: list[str], below: Iterator[str], layout: _Layout) -> bool:
+    """Whether the file soon ends, with rows that are all far shorter than the table's."""
+    last = list(islice(below, HEAD_ROWS))
+    # Line by line, so that an open quote hides no cases.
+    rows = [row, *(next(csv.reader([line], delimiter=layout.delimiter)) for line in last)]
+    return len(last) < HEAD_ROWS and 2 * max(map(len, rows)) <= len(layout.headers)
+
+
+def _ragged(place: str, row: list[str], layout: _Layout) -> DataError:
+    advice = "Mend it, quote any cell that holds " + quoted(layout.delimiter)
+    if len(row) == 1:
+        advice = f"Delete {excerpt(row[0])} if it is a remark, mend the row"
+    return DataError(
         f"{place}: the row has {counted(len(row), 'field')}, where the table has "
-        f"{counted(width, 'column')}. Mend it, quote any cell that holds "
-        f"{quoted(layout.delimiter)}, or name the right separator with --delimiter."
+        f"{counted(len(layout.headers), 'column')}. {advice}, or name the right separator with "
+        "--delimiter."
     )
 
 
