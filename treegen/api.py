@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -24,7 +23,6 @@ from treegen.options import (
     thread_option,
     whole_number,
 )
-from treegen.prose import counted, listed, quoted
 from treegen.threads import thread_limit
 
 if TYPE_CHECKING:
@@ -242,16 +240,17 @@ def _cases(data: Data, recipe: Recipe, recorded: Recipe | None = None) -> tuple[
 def _batches(
     model: Model, data: Data, reading: ReadOptions, label: str | None = None
 ) -> Iterator[Batch]:
+    from treegen.data.notes import UnseenValues
     from treegen.data.records import read_records
 
-    unseen: Counter[str] = Counter()
+    unseen = UnseenValues()
+    noted: set[str] = set()
     for batch in read_records(data, model.tested_features, reading, label, model.classes):
-        _note(batch.notes)
-        unseen.update(batch.unseen)
+        _note(note for note in batch.notes if note not in noted)
+        noted.update(batch.notes)
+        unseen.add(batch.unseen)
         yield batch
-    if unseen:
-        counts = listed([f"{count:,} in {quoted(name)}" for name, count in unseen.items()])
-        _note([f"{counted(unseen.total(), 'unseen value')} took an else branch: {counts}."])
+    _note(unseen.notes())
 
 
 def _note(notes: Iterable[str]) -> None:

@@ -56,7 +56,7 @@ def test_predict_keeps_the_columns_and_counts_unseen_values(golf):
         "007,rain,,yes,Don't",
         "'=1+1,fog,70,no,Play",
     ]
-    assert result.stderr == 'note: 1 unseen value took an else branch: 1 in "outlook".\n'
+    assert result.stderr == 'note: 1 unseen value took an else branch: 1 in "outlook" ("fog").\n'
 
 
 def test_predict_agrees_with_the_emitted_code_over_several_files(loans):

@@ -303,3 +303,35 @@ def test_awkward_tables_stay_intact(name, public_data):
     assert list(cases(dataset)) == list(rows[0])
     for column, found in cases(dataset).items():
         assert found == [type(found[0])(row[column]) if row[column] else None for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("form", "note"),
+    [
+        ("{}.5 kg", '"x" holds numbers with a unit, such as "10.5 kg"'),
+        ("{}ms", '"x" holds numbers with a unit, such as "10ms"'),
+        ("{}:30", '"x" holds times, such as "10:30"'),
+        ("{}:30:00 PM", '"x" holds times, such as "10:30:00 PM"'),
+        ("{}-34", None),
+        ("A{}", None),
+    ],
+)
+def test_quantities_that_are_not_read_as_numbers_earn_a_note(form, note):
+    notes = load(labelled([form.format(i) for i in range(10, 22)] * 3)).notes
+    assert [text.partition(". Rules")[0] for text in notes] == ([note] if note else [])
+
+
+def test_codes_that_end_in_a_letter_have_no_unit():
+    assert load(labelled([f"{row}{seat}" for row in (1, 2, 3) for seat in "ABCD"] * 3)).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("labels", "note"),
+    [
+        (["0", "1", "1.0"], 'The classes "1" and "1.0" of "y" differ only by decimals'),
+        (["a"], 'Every case has the same "y", "a"'),
+    ],
+)
+def test_doubtful_classes_earn_a_note(labels, note):
+    (found,) = load([{"x": "p", "y": label} for label in labels * 3]).notes
+    assert found.startswith(note)

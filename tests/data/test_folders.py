@@ -84,7 +84,7 @@ def test_broken_messages_are_reported_and_skipped(tmp_path):
     content = mailbox(["one"]) + POSTMARK + "no headers\n" + POSTMARK + nested + mailbox(["two"])
     dataset = load(saved(tmp_path, content, "a.mbox"))
     assert subjects(dataset) == [("a", "one"), ("a", "two")]
-    assert [note.partition("a.mbox, ")[2] for note in dataset.notes] == [
+    assert [note.partition("a.mbox, ")[2] for note in dataset.notes if "Skipped" in note] == [
         "message 2: it has no headers.",
         "message 3: its MIME structure is broken.",
     ]
@@ -132,3 +132,10 @@ def test_the_example_has_three_folders():
 def test_every_public_message_is_read(public_data):
     folders = cases(load(public_data / "mail"))["folder"]
     assert [folders.count(name) for name in ("inbox", "newsletters", "spam")] == [800, 120, 400]
+
+
+def test_thunderbird_mailboxes_below_another_keep_their_names(tmp_path):
+    (tmp_path / "Inbox.sbd" / "Work.sbd").mkdir(parents=True)
+    for name in ("Inbox", "Inbox.sbd/Bills", "Inbox.sbd/Work", "Inbox.sbd/Work.sbd/Alerts"):
+        (tmp_path / name).write_text("From a\nSubject: one\n\nFrom b\nSubject: two\n")
+    assert load(tmp_path).classes == ("Alerts", "Bills", "Inbox", "Work")

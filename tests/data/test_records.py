@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from support.cases import as_read, csv_text, pipe, saved, values
 
+from treegen.data.notes import UnseenValues
 from treegen.data.readers import delimited, objects
 from treegen.data.records import read_records
 from treegen.data.writing import CsvWriter
@@ -16,6 +17,8 @@ from treegen.model.schema import Feature
 
 SIZE = Feature("net size", "number")
 PRICE = Feature("price", "number", notations=("thousands point", "decimal comma"))
+COST = Feature("cost", "number", notations=("thousands comma",))
+RATE = Feature("rate", "number", notations=("percent",))
 COLOUR = Feature("colour", "category", ("red", "TRUE"), missing=("?",), variants={"RED": "red"})
 MESSAGE = Feature("message", "text")
 
@@ -40,7 +43,7 @@ def test_categories_mean_what_the_feature_says():
     records = [{"colour": cell} for cell in [" red", "RED", "Red", "?", None, "blue", True]]
     assert read(records, COLOUR) == as_read(COLOUR, records)
     (batch,) = batches(records, COLOUR)
-    assert batch.unseen == {"colour": 2}
+    assert batch.unseen == {"colour": {"Red": 1, "blue": 1}}
     assert batch.columns["colour"].feature.values == ("red", "TRUE", "Red", "blue")
 
 
@@ -58,11 +61,46 @@ def test_a_frame_keeps_its_types_and_its_empty_rows():
         (SIZE, ["1,5", "52.000"], [1.5, 52000]),
         (PRICE, ["52.000", "1,234"], [52000, 1.234]),
         (PRICE, ["52.000 \u20ac", "-"], [52000, None]),
+        (PRICE, ["3.14159", "2.125"], [3.14159, 2.125]),
+        (PRICE, ["0.125"], [0.125]),
+        (COST, ["3,14159", "2,125"], [3.14159, 2.125]),
+        (COST, ["2,125", "1.5"], [2125, 1.5]),
     ],
 )
 def test_numbers(feature, cells, expected, tmp_path):
     path = saved(tmp_path, csv_text([(feature.name, "x"), *zip(cells, "abcd")], delimiter=";"))
     assert read(path, feature) == expected
+
+
+@pytest.mark.parametrize(
+    ("feature", "cells", "note"),
+    [
+        (SIZE, ["90%", "5%"], "has percent signs, which the training data lacked"),
+        (RATE, [0.9, 0.05], "was learned from percentages"),
+        (RATE, ["0.9", "1"], "was learned from percentages"),
+        (RATE, ["0.9%", "0.05%"], None),
+        (RATE, [90, 0.5], None),
+        (SIZE, ["0.9", "$1"], None),
+    ],
+)
+def test_percentages_on_another_scale_earn_a_note(feature, cells, note):
+    (batch,) = batches([{feature.name: cell} for cell in cells], feature)
+    assert [note in text for text in batch.notes] == ([True] if note else [])
+
+
+def test_a_few_unseen_values_are_named(monkeypatch):
+    monkeypatch.setattr(objects, "BLOCK_ROWS", 2)
+    unseen = UnseenValues()
+    for batch in batches([{"colour": cell} for cell in ["e", "red", *"dcbaa"]], COLOUR):
+        unseen.add(batch.unseen)
+    assert list(unseen.notes()) == [
+        '6 unseen values took an else branch: 6 in "colour" ("a", "b", "c", ...).'
+    ]
+
+
+def test_rules_from_a_file_without_a_header_ask_for_the_flag(tmp_path):
+    with pytest.raises(DataError, match='no column "column1".*--no-header'):
+        read(saved(tmp_path, "12.5\n7\n"), Feature("column1", "number"))
 
 
 def test_a_cell_that_is_no_number_is_an_error(tmp_path):
@@ -82,6 +120,20 @@ def test_labels_fold_onto_the_classes():
     (batch,) = batches(records, label="result", classes=("Play", "Stay in"))
     assert values(batch.labels) == ["Play", "Stay in", "", "golf"]
     assert list(batch.labels.codes) == [1, 2, 0, 3]
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"),
+    [
+        (("1", "10"), ["1", "1", "10", "010"]),
+        (("1.0", "10.0"), ["1.0", "1.0", "10.0", "010"]),
+        (("1", "1.0"), ["1", "1.0", "10.00", "010"]),
+    ],
+)
+def test_a_whole_number_is_its_class_with_or_without_decimals(classes, expected):
+    records = [{"y": cell} for cell in ["1", "1.0", "10.00", "010"]]
+    (batch,) = batches(records, label="y", classes=classes)
+    assert values(batch.labels) == expected
 
 
 def test_records_are_read_only_as_they_are_needed(monkeypatch):

@@ -32,6 +32,11 @@ def folded(text: str) -> str:
     return _SPACES.sub(" ", text).strip(" ").lower()
 
 
+def without_zero_fraction(text: str) -> str:
+    """`1` for the `1.0` that pandas writes in a column with gaps."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text)
+
+
 def category_column(cells: Cells, keep_case: bool) -> CategoryColumn:
     absent = absent_cells(cells)
     texts = cells.texts.to_pylist()

@@ -13,7 +13,7 @@ from treegen.data.cells import Cells
 from treegen.data.dataset import Codes, Column, NumberColumn
 from treegen.data.identifiers import first_words_tell_label, number_keys
 from treegen.data.kinds import guess_kind
-from treegen.data.notes import mixed_units, mostly_numbers
+from treegen.data.notes import mixed_units, mostly_numbers, unread_quantities
 from treegen.data.numerals import (
     Numerals,
     number_column,
@@ -47,6 +47,7 @@ class _Survey:
     kind: str
     numerals: Numerals | None = None
     is_guess: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def encode_columns(
@@ -74,6 +75,7 @@ def encode_columns(
     left_out = {name: REASONS[s.kind] for name, s in surveys.items() if s.kind in REASONS}
     guessed = {name for name, s in surveys.items() if s.is_guess}
     for found in map(surveys.__getitem__, names):
+        notes += found.notes
         if found.numerals is not None:
             describe = mixed_units if found.kind == "number" else mostly_numbers
             notes += describe(found.cells, found.numerals)
@@ -104,7 +106,8 @@ def _survey(cells: Cells, chosen: Kind | None, labels: Codes, decimal: str | Non
     kind = guess_kind(cells, numerals)
     if kind == "name" and first_words_tell_label(cells, labels):
         kind = "text"
-    return _Survey(cells, kind, numerals if kind in ("number", "category") else None, True)
+    notes = tuple(unread_quantities(cells, numerals)) if kind != "number" else ()
+    return _Survey(cells, kind, numerals if kind in ("number", "category") else None, True, notes)
 
 
 def _numbers(survey: _Survey, decimal: str | None, table: Block) -> NumberColumn:

@@ -1,14 +1,16 @@
 """Sentences on what reading assumed, and on rows and values that look wrong."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
 from treegen.data.arrays import Mask, is_text, matches, picked
 from treegen.data.block import Block
+from treegen.data.categories import without_zero_fraction
 from treegen.data.cells import Cells
 from treegen.data.dataset import Column, NumberColumn
 from treegen.data.names import excerpt, quoted_list
@@ -17,6 +19,8 @@ from treegen.model.schema import Feature
 from treegen.prose import counted, listed, quoted
 
 _NO_UNIT = "[-+0-9.,()'\u2019\u2212 \u00a0\u202f]"
+_WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^-+0-9 ]{1,10})$"
+_CLOCK = r"(?i)^[0-9]+:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?( ?[ap]m)?$"
 _TOTAL = r"(?i)^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|average|mean):?\s*$"
 
 
@@ -55,13 +59,75 @@ def mixed_units(cells: Cells, numerals: Numerals) -> Iterator[str]:
         yield f"{quoted(cells.name)} has numbers with {shown}, which are read without converting."
 
 
+def unread_quantities(cells: Cells, numerals: Numerals) -> Iterator[str]:
+    """Cells such as `12 kg` and `1:30` have an order, which categories and identifiers lose."""
+    if np.count_nonzero(numerals.strays) < 10:
+        return
+    first = cells.texts[int(numerals.strays.argmax())].as_py()
+    for pattern, what in ((_WITH_UNIT, "numbers with a unit"), (_CLOCK, "times")):
+        if not re.match(pattern, first):
+            continue
+        texts = picked(cells.texts, numerals.strays)
+        # Codes such as 12A end in many ways.
+        endings = pc.replace_substring_regex(texts, "[^A-Za-z]", "")
+        if matches(texts, pattern).all() and len(pc.unique(endings)) <= 3:
+            yield (
+                f"{quoted(cells.name)} holds {what}, such as {excerpt(pc.min(texts).as_py())}. "
+                "Rules can compare them by size only if they are written as plain numbers."
+            )
+
+
+def other_scale(column: NumberColumn, cells: Cells, own: Numerals) -> Iterator[str]:
+    """New records may write 12% as 0.12, as a workbook does, or the other way round."""
+    name = quoted(column.feature.name)
+    if "percent" not in column.feature.notations:
+        if own.strays.any() and matches(picked(cells.texts, own.strays), "%").any():
+            yield f"{name} has percent signs, which the training data lacked: 12% is read as 12."
+        return
+    are_fractions = (np.abs(column.levels) <= 1).all() and (column.levels % 1).any()
+    if are_fractions and not matches(cells.texts, "%").any():
+        yield f"{name} was learned from percentages, so 0.12 is read as 0.12%, not as 12%."
+
+
+class UnseenValues:
+    """A count of each column's unseen values, with a few of them to show what went wrong."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, list[str]] = {}
+
+    def add(self, unseen: Mapping[str, Mapping[str, int]]) -> None:
+        for name, counts in unseen.items():
+            self._counts[name] += sum(counts.values())
+            self._examples[name] = sorted({*self._examples.get(name, ()), *counts})[:4]
+
+    def notes(self) -> Iterator[str]:
+        parts = []
+        for name, count in self._counts.items():
+            examples = self._examples[name]
+            shown = [*map(excerpt, examples[:3]), *["..."] * len(examples[3:])]
+            parts.append(f"{count:,} in {quoted(name)} ({', '.join(shown)})")
+        if parts:
+            total = counted(self._counts.total(), "unseen value")
+            yield f"{total} took an else branch: {listed(parts)}."
+
+
 def class_notes(label: Feature) -> Iterator[str]:
     classes = set(label.values)
-    if twins := [name for name in label.values if name + "." in classes]:
+    if len(classes) == 1:
         yield (
-            f"The classes {excerpt(twins[0])} and {excerpt(twins[0] + '.')} of "
-            f"{quoted(label.name)} differ only by a period, and are kept apart."
+            f"Every case has the same {quoted(label.name)}, {excerpt(label.values[0])}, "
+            "so there is nothing to tell apart."
         )
+    for name in label.values:
+        plain = without_zero_fraction(name.removesuffix("."))
+        if plain != name and plain in classes:
+            yield (
+                f"The classes {excerpt(plain)} and {excerpt(name)} of {quoted(label.name)} "
+                f"differ only by {'a period' if name == plain + '.' else 'decimals'}, "
+                "and are kept apart."
+            )
+            break
 
 
 def rows_named_total(table: Block, skipped: Mask) -> list[int]:

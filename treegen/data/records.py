@@ -1,6 +1,7 @@
 """New records, streamed in batches and encoded as a model's features read them."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,10 +12,11 @@ import pyarrow as pa
 
 from treegen.data.arrays import Array
 from treegen.data.block import Block, RawColumn, Source
-from treegen.data.categories import absent_cells, coded, folded
+from treegen.data.categories import absent_cells, coded, folded, without_zero_fraction
 from treegen.data.cells import Cells
-from treegen.data.dataset import CategoryColumn, Column
+from treegen.data.dataset import CategoryColumn, Column, NumberColumn
 from treegen.data.names import column_name, find_column, match_names, quoted_list
+from treegen.data.notes import other_scale
 from treegen.data.numerals import (
     Numerals,
     number_column,
@@ -44,7 +46,7 @@ class Batch:
     cells    their cells; messages and documents have only a column that says where each lies
     columns  by feature name; a category's unseen values follow the model's own
     labels   the true labels if they were asked for, with unseen ones after the model's classes
-    unseen   how many cells hold an unseen value, for each feature that has any
+    unseen   how many cells hold each unseen value, for each feature that has any
     notes    what was assumed or skipped since the batch before
     """
 
@@ -53,7 +55,7 @@ class Batch:
     cells: tuple[Array, ...]
     columns: Mapping[str, Column]
     labels: CategoryColumn | None
-    unseen: Mapping[str, int]
+    unseen: Mapping[str, Mapping[str, int]]
     notes: tuple[str, ...]
 
     def __len__(self) -> int:
@@ -80,7 +82,7 @@ def read_records(
         if late := [name for name in block.named if name not in shown and _is_table(block)]:
             notes.append(f"{quoted_list(late)} first came too late in {source.name} to be kept.")
         raw = {feature.name: _column(block, names[feature.name]) for feature in features}
-        columns = _encode(features, raw, block, reading)
+        columns = _encode(features, raw, block, reading, notes)
         yield Batch(
             size=len(block),
             headers=tuple(shown.values()),
@@ -119,6 +121,8 @@ def _column_names(features: Sequence[Feature], block: Block) -> dict[str, str]:
     if lacked := [name for name in wanted if name not in names]:
         others = [name for name in block.named if name not in names.values()]
         advice = suggestion(lacked[0], others) or f" Its columns are {quoted_list(block.named)}."
+        if all(re.fullmatch("column[0-9]+", name) for name in wanted) and not names:
+            advice = " If its first row is a record, pass --no-header."
         raise DataError(
             f"{block.source.name} has no column {quoted_list(lacked)}, "
             f"which the rules test.{advice}"
@@ -143,10 +147,15 @@ def _column(block: Block, name: str) -> RawColumn:
 
 
 def _encode(
-    features: Sequence[Feature], raw: Mapping[str, RawColumn], block: Block, reading: ReadOptions
+    features: Sequence[Feature],
+    raw: Mapping[str, RawColumn],
+    block: Block,
+    reading: ReadOptions,
+    notes: list[str],
 ) -> dict[str, Column]:
     cells = in_parallel(lambda f: Cells(f.name, raw[f.name], reading.missing), features)
-    columns = _numbers([p for p in zip(features, cells) if p[0].kind == "number"], block, reading)
+    numeric = [pair for pair in zip(features, cells) if pair[0].kind == "number"]
+    columns = _numbers(numeric, block, reading, notes)
     for feature, own in zip(features, cells):
         missing = tuple(dict.fromkeys((*feature.missing, *reading.missing)))
         if feature.kind == "category":
@@ -164,14 +173,13 @@ def _categories(feature: Feature, cells: Cells, typed: bool) -> list[str]:
 
 
 def _numbers(
-    pairs: Sequence[tuple[Feature, Cells]], block: Block, reading: ReadOptions
+    pairs: Sequence[tuple[Feature, Cells]], block: Block, reading: ReadOptions, notes: list[str]
 ) -> dict[str, Column]:
     """Numbers as their features read them, unless the file shows that it writes them otherwise."""
     read = in_parallel(lambda pair: (*pair, read_as_feature(pair[1], pair[0])), pairs)
-    foreign = (read_numerals(cells, None) for _, cells, own in read if own.strays.any())
-    decimal = reading.decimal or proven_decimal(foreign)
+    decimal = reading.decimal or proven_decimal(_foreign_numerals(read))
 
-    def column(feature: Feature, cells: Cells, own: Numerals) -> Column:
+    def column(feature: Feature, cells: Cells, own: Numerals) -> NumberColumn:
         if decimal is None and not own.strays.any():
             return number_column(feature, cells, own.values)
         mark = decimal or _decimal_mark(feature)
@@ -182,7 +190,22 @@ def _numbers(
         values = np.where(other.strays | own.missing, own.values, other.values)
         return number_column(feature, cells, values)
 
-    return {c.feature.name: c for c in in_parallel(lambda item: column(*item), read)}
+    columns = in_parallel(lambda item: column(*item), read)
+    for (_, cells, own), numbers in zip(read, columns):
+        notes += other_scale(numbers, cells, own)
+    return {numbers.feature.name: numbers for numbers in columns}
+
+
+def _foreign_numerals(read: Sequence[tuple[Feature, Cells, Numerals]]) -> Iterator[Numerals]:
+    """The columns that their features cannot read, or would misread."""
+    for feature, cells, own in read:
+        if own.strays.any():
+            yield read_numerals(cells, None)
+        elif {"thousands point", "thousands comma"}.intersection(feature.notations):
+            # Dropping a thousands point makes 314159 of 3.14159, and leaves no stray.
+            numerals = read_numerals(cells, None)
+            if numerals.decimal != _decimal_mark(feature):
+                yield numerals
 
 
 def _decimal_mark(feature: Feature) -> str | None:
@@ -197,17 +220,25 @@ def _labels(
     raw = _column(block, name)
     cells = Cells(name, raw, reading.missing)
     feature = Feature(name, "category", tuple(classes))
-    by_fold = {folded(value): value for value in classes}
+    by_fold = {without_zero_fraction(folded(value)): value for value in classes}
+    by_fold |= {folded(value): value for value in classes}
     exact = set(classes)
     found = _categories(feature, cells, raw.typed)
+
+    def nearest(text: str) -> str:
+        fold = folded(text)
+        return by_fold.get(fold) or by_fold.get(without_zero_fraction(fold), text)
+
     values = [
-        text if text in exact else "" if is_absent else by_fold.get(folded(text), text)
+        text if text in exact else "" if is_absent else nearest(text)
         for text, is_absent in zip(found, absent_cells(cells))
     ]
     return coded(feature, cells, values)
 
 
-def _unseen(feature: Feature, column: Column) -> int:
-    if not isinstance(column, CategoryColumn):
-        return 0
-    return int(np.count_nonzero(column.codes > len(feature.values)))
+def _unseen(feature: Feature, column: Column) -> dict[str, int]:
+    seen = len(feature.values)
+    if not isinstance(column, CategoryColumn) or len(column.feature.values) == seen:
+        return {}
+    counts = np.bincount(column.codes)[seen + 1 :]
+    return dict(zip(column.feature.values[seen:], counts.tolist()))

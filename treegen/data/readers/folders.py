@@ -102,7 +102,12 @@ def _class_files(folder: Path) -> list[_File]:
         boxes = [folder, *filter(_is_maildir, inside)]
         return [_File(path, _folder_name(box)) for box in boxes for path in _files_under(box)]
     subfolders = list(filter(os.path.isdir, inside))
-    files = [_File(path, _folder_name(sub)) for sub in subfolders for path in _files_under(sub)]
+    files = [
+        # Thunderbird keeps the mailboxes below Inbox in a folder Inbox.sbd.
+        _File(path, stem(path) if path.parent.suffix == ".sbd" else _folder_name(sub))
+        for sub in subfolders
+        for path in _files_under(sub)
+    ]
     is_class = not files
     for path in filter(os.path.isfile, inside):
         is_labelled = is_class or extension(path) == ".eml"
