@@ -5,6 +5,7 @@ from support.cases import cases, labelled, load, saved
 from support.places import GOLF
 
 from treegen import limits
+from treegen.data.text import read_stop_words
 from treegen.errors import TreegenError
 
 TEXT = GOLF.read_text()
@@ -17,6 +18,10 @@ TEXT = GOLF.read_text()
         ("\ufeff\n , \n", {}, "cases.csv is empty"),
         ("a,b\n", {}, "a header, but no rows"),
         ("a,b\n1,x\n\n2\n3,y\n", {}, "row 4: the row has 1 field, where the table has 2 columns"),
+        ("a,b\n1,x\n2,y\n(2 rows)\n", {}, r'row 4: .* Delete "\(2 rows\)" if it is a remark'),
+        ('a,b\n1,x\n\nmore\n"2,y\n3,z\n', {}, "row 4: the row has 1 field"),
+        ("a,b\n" + "".join(f"{i},2024-01-0{i}\n" for i in range(1, 8)), {}, "like a date"),
+        ('{"n": 1, "rows": [{"a": 1}]}', {"format": "jsonl"}, 'label "rows" holds lists'),
         ("a,b\n1,x\n2,y,z\n", {}, "row 3: the row has 3 fields.*--delimiter"),
         ("a,b\n1,5,x\n2,5,y\n", {}, "row 2: the row has 3 fields"),
         ("a,b, a\n1,2,x\n", {}, 'duplicate column name: columns 1, 3 are all "a"'),
@@ -32,6 +37,7 @@ TEXT = GOLF.read_text()
         (TEXT, {"numeric": ("windy",)}, '"windy" is a column of numbers'),
         (TEXT, {"label": "Reslt"}, 'no column "Reslt", which --label names. Did you mean "Result"'),
         (TEXT, {"ignore": ("zzz",)}, 'Its columns are "outlook", "temp"'),
+        (TEXT, {"ignore": ("temp, windy",)}, "Name one column at a time"),
         (TEXT, {"label": "temp"}, 'looks like a measurement.*--label.*--categorical "temp"'),
         (TEXT, {"numeric": ("temp",), "text": ("Temp",)}, "both --numeric and --text"),
         (TEXT, {"label": "windy", "ignore": ("windy",)}, "is the label, so --ignore cannot"),
@@ -71,6 +77,24 @@ def test_a_mistyped_path_gets_a_suggestion():
 def test_data_of_another_shape(data):
     with pytest.raises(TreegenError):
         load(data)
+
+
+def test_an_open_file_is_not_a_list_of_paths():
+    with GOLF.open() as file, pytest.raises(TreegenError, match="open file. Pass its path"):
+        load(file)
+
+
+def test_no_file_is_read_twice(tmp_path):
+    path = saved(tmp_path, TEXT)
+    with pytest.raises(TreegenError, match="cases.csv is named twice"):
+        load([path, tmp_path / ".." / tmp_path.name / path.name])
+    with pytest.raises(TreegenError, match="cases.csv lies in .* count double"):
+        load([path, tmp_path])
+
+
+def test_stop_words_are_utf8_whatever_the_flags(tmp_path):
+    with pytest.raises(TreegenError, match=r"not utf-8 text.*\. Save it as UTF-8\.$"):
+        read_stop_words(saved(tmp_path, "caf\u00e9".encode("cp1252")))
 
 
 def test_files_must_share_their_columns(tmp_path):

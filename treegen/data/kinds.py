@@ -37,7 +37,7 @@ def guess_kind(cells: Cells, numerals: Numerals) -> Guess:
     """A "number" may have a few strays, which the caller must report."""
     if not cells.present.any():
         return "empty"
-    if cells.declared is None and _are_dates(cells, numerals):
+    if cells.declared is None and are_dates(cells, numerals):
         return "date"
     if cells.declared is None and are_numbers(cells, numerals):
         return "number"
@@ -72,7 +72,7 @@ def _are_codes(cells: Cells, numerals: Numerals) -> bool:
     return bool(matches(padded, "^0[0-9]+$").any())
 
 
-def _are_dates(cells: Cells, numerals: Numerals) -> bool:
+def are_dates(cells: Cells, numerals: Numerals) -> bool:
     if numerals.strays.any():
         enough = 0.8 * cells.size(~numerals.missing)
         # The first pattern is a quick way to rule out most columns.

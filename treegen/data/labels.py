@@ -9,7 +9,7 @@ from treegen.data.block import Block
 from treegen.data.categories import category_column
 from treegen.data.cells import Cells
 from treegen.data.dataset import CategoryColumn, Doubles
-from treegen.data.kinds import are_numbers
+from treegen.data.kinds import are_dates, are_numbers
 from treegen.data.numerals import read_numerals, settled
 from treegen.errors import DataError
 from treegen.model.recipe import CaseOptions, ReadOptions
@@ -21,6 +21,11 @@ def label_column(
 ) -> CategoryColumn:
     """The labels of rows that all have one. `is_chosen` if the user says that they are classes."""
     name = quoted(cells.name)
+    if not is_chosen and cells.declared == "nested":
+        raise DataError(
+            f"{origin}: the label {name} holds lists or objects. If those are the cases, give "
+            "them alone, without what wraps them. Otherwise name another column with --label."
+        )
     if not is_chosen and cells.declared != "category" and (likeness := _likeness(cells)):
         raise DataError(
             f"{origin}: the label {name} looks like {likeness}, with "
@@ -57,6 +62,8 @@ def _likeness(cells: Cells) -> str | None:
     """What the cells are, if they are too many and too rare to be classes."""
     rows, distinct = len(cells.codes), len(cells.distinct)
     numerals = read_numerals(cells, None)
+    if distinct > 5 and (cells.declared == "date" or are_dates(cells, numerals)):
+        return "a date"
     if are_numbers(cells, numerals):
         has_fractions = (numerals.values[np.isfinite(numerals.values)] % 1).any()
         has_tail = 5 * (cells.counts == 1).sum() >= distinct

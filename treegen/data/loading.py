@@ -18,7 +18,7 @@ from treegen.data.labels import label_column, read_weights
 from treegen.data.names import check_names, find_column, match_names
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.sampling import sample
-from treegen.data.sources import listed_if_paths, read_blocks, source_paths
+from treegen.data.sources import check_distinct, listed_if_paths, read_blocks, source_paths
 from treegen.errors import DataError, OptionError
 from treegen.model.numbers import BLANKS
 from treegen.model.recipe import CaseOptions, ReadOptions
@@ -48,6 +48,8 @@ def load_dataset(
     """
     reading = replace(reading, missing=tuple(str(text).strip(BLANKS) for text in reading.missing))
     data = listed_if_paths(data)
+    paths = source_paths(data)
+    check_distinct(paths)
     notes: list[str] = []
     table = _table(data, reading, options, notes)
     roles = _roles(table, _without_gone(options, recorded, table) if recorded else options)
@@ -66,7 +68,6 @@ def load_dataset(
     notes += (wording.totals_note(table.place([r]), False) for r in wording.rows_of_sums(columns))
     notes += wording.spelling_notes([label.feature, *(column.feature for column in columns)])
     notes += wording.class_notes(label.feature)
-    paths = source_paths(data)
     can_reread = all(p != STANDARD_INPUT and (p.is_file() or p.is_dir()) for p in paths)
     return Dataset(
         label=roles.label,

@@ -53,6 +53,9 @@ def find_column(name: str, names: Collection[str], origin: str, flag: str) -> st
     if found := match_names([name], names, origin):
         return found[name]
     advice = suggestion(name, names) or f" Its columns are {quoted_list(names)}."
+    parts = name.split(",")
+    if len(parts) > 1 and len(match_names(parts, names, origin)) == len(parts):
+        advice = " Name one column at a time."
     raise DataError(f"{origin} has no column {quoted(name)}, which {flag} names.{advice}")
 
 

@@ -1,9 +1,10 @@
 """Whatever a caller passes as data, to Blocks that agree on their columns."""
 
 import importlib
+import io
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +17,7 @@ from treegen.data.arrays import is_text, mask
 from treegen.data.block import Block, Source
 from treegen.data.names import match_names, quoted_list
 from treegen.data.readers import c45, folders, frames, objects
-from treegen.data.readers.streams import STANDARD_INPUT, Stream, extension, opened
+from treegen.data.readers.streams import STANDARD_INPUT, Stream, extension, opened, shown_path
 from treegen.errors import DataError, OptionError, suggestion
 from treegen.model.recipe import ReadOptions
 from treegen.prose import counted, quoted
@@ -51,6 +52,8 @@ Fallback = Callable[[Stream], str]
 
 def listed_if_paths(data: Any) -> Any:
     """What `Path.glob` gives as a list, and any other data as it was."""
+    if isinstance(data, io.IOBase):  # its lines would be taken for paths
+        raise DataError("The data cannot be an open file. Pass its path, or csv.DictReader(file).")
     if not isinstance(data, Iterator) or frames.is_frame(data):
         return data
     first = list(islice(data, 1))
@@ -70,6 +73,21 @@ def source_paths(data: Any) -> list[Path]:
     pairs = [c45.beside(path, ".data") for path in paths if extension(path) == ".names"]
     others = [path for path in paths if extension(path) != ".names"]
     return [path for path in pairs if path not in others] + others
+
+
+def check_distinct(paths: Sequence[Path]) -> None:
+    """Cases that are read twice count double, and get tested on themselves in cross-validation."""
+    named: dict[Path, Path] = {}
+    for path in paths:
+        if (real := Path(os.path.realpath(path))) in named:
+            raise DataError(f"{shown_path(path)} is named twice, so its cases would count double.")
+        named[real] = path
+    for real, path in named.items():
+        if folder := next(filter(None, map(named.get, real.parents)), None):
+            raise DataError(
+                f"{shown_path(path)} lies in {shown_path(folder)}, so its cases would count "
+                "double. Name only one of them."
+            )
 
 
 def read_blocks(

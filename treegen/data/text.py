@@ -23,7 +23,7 @@ SLICE_BYTES = 2 * 2**20
 
 def read_stop_words(path: str | PathLike[str]) -> tuple[str, ...]:
     """The entries of a UTF-8 file, which blanks or line ends separate."""
-    with opened(Path(path)) as stream, decoded(stream, "utf-8") as text:
+    with opened(Path(path)) as stream, decoded(stream, "utf-8", "Save it as UTF-8.") as text:
         return tuple(sorted(set(text.read().removeprefix(BOM).split())))
 
 

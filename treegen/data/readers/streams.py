@@ -18,6 +18,7 @@ from treegen.prose import quoted, visible
 STANDARD_INPUT = Path("-")
 HEAD_BYTES = 8192
 BOM = "\ufeff"
+_NAME_ENCODING = "Name its encoding with --encoding, such as cp1252 or utf-16."
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def reported(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def decoded(stream: Stream, encoding: str) -> Iterator[TextIO]:
+def decoded(stream: Stream, encoding: str, advice: str = _NAME_ENCODING) -> Iterator[TextIO]:
     """The stream as text, with its line ends as they are."""
     try:
         text = io.TextIOWrapper(stream.file, encoding, newline="")
@@ -86,8 +87,7 @@ def decoded(stream: Stream, encoding: str) -> Iterator[TextIO]:
             yield text
     except UnicodeError as error:
         raise DataError(
-            f"{stream.name} is not {visible(encoding)} text{_undecodable(error)}. Name its "
-            "encoding with --encoding, such as cp1252 or utf-16."
+            f"{stream.name} is not {visible(encoding)} text{_undecodable(error)}. {advice}"
         ) from None
 
 
