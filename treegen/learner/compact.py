@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +50,15 @@ def with_practice(problem: Problem, settings: Settings) -> Problem:
 def compact(problem: Problem, settings: Settings) -> Fit:
     growth = _growth(problem, settings)
     grown = _grown(problem, growth, settings)
-    tree, leaf_price = _pruned(grown, problem, settings) if settings.prune else (grown, 0.0)
-    if settings.prune and tree.leaf_count() <= _MOST_REORDERED_LEAVES:
-        tree = reordered(tree, problem.practice, problem.confidence(settings), leaf_price)
-        tree = recounted(supported(tree, problem.real, settings.min_cases), problem.practice)
-    tree = _by_real_cases(tree, problem)
+    pruned, leaf_price = grown, 0.0
+    if settings.prune:
+        pruned, leaf_price = _pruned(grown, problem, settings)
+        pruned = _in_better_order(pruned, problem, settings, leaf_price)
+    tree = _by_real_cases(pruned, problem)
     if settings.max_leaves and tree.leaf_count() > settings.max_leaves:
         rivals = (_grown(problem, rival, settings) for rival in _rivals(growth, problem, settings))
-        sizes = (Sizes(_expected(r, problem, settings), settings.max_leaves) for r in rivals)
+        expected = (_expected(rival, problem, settings) for rival in chain([pruned], rivals))
+        sizes = (Sizes(rival, settings.max_leaves) for rival in expected)
         best = min(sizes, key=lambda each: each.costs(leaf_price).min())
         tree = _by_real_cases(best.subtree(best.best(leaf_price)), problem)
     thresholds = _short_thresholds(problem.real, tree)
@@ -145,6 +147,15 @@ def _pruned(grown: Sketch, problem: Problem, settings: Settings) -> tuple[Sketch
     best = np.argmin(roots + size_price * np.log(leaves))
     leaf_price = prices.leaf + 2 * size_price * roots[best] / leaves[best]
     return cut_back(tree, max(least_prices[best], 0)), float(leaf_price)
+
+
+def _in_better_order(tree: Sketch, problem: Problem, settings: Settings, price: float) -> Sketch:
+    if tree.leaf_count() > _MOST_REORDERED_LEAVES:
+        return tree
+    swapped = reordered(tree, problem.practice, problem.confidence(settings), price)
+    if swapped.leaf_count() == tree.leaf_count():
+        return tree
+    return recounted(supported(swapped, problem.real, settings.min_cases), problem.practice)
 
 
 def _short_thresholds(real: Matrix, tree: Sketch) -> Doubles:

@@ -37,28 +37,31 @@ def _sorted_cases(matrix: Matrix) -> Cases:
 def grow(matrix: Matrix, settings: Growth) -> Sketch:
     """The unpruned tree."""
 
-    def grow_part(cases: Cases, depth: int) -> _Part:
-        return Grower(matrix, cases, settings, depth).grow(_QUOTA)
+    def grow_part(cases: Cases, depth: int, quota: int) -> _Part:
+        return Grower(matrix, cases, settings, depth).grow(quota)
 
-    stock, waiting = grow_part(_sorted_cases(matrix), 0)
+    # Ctrl-C reaches this thread alone, so it leaves a large root to the others.
+    stock, waiting = grow_part(
+        _sorted_cases(matrix), 0, _QUOTA if matrix.codes.size < _QUOTA else 0
+    )
     if not waiting:
         return stock
     parts = [(0, 0, stock)]
     # Last in, first out: where cases go down every branch, a whole level would fill memory.
     stack = [(0, *node) for node in waiting]
     running: dict[Future[_Part], tuple[int, int]] = {}
-    done_weight = _finished_weight(stock)
+    done_weight, weight = _finished_weight(stock), matrix.weights.sum()
     with thread_pool() as pool:
         while stack or running:
             while stack and len(running) < 2 * thread_count():
                 parent, row, cases, depth = stack.pop()
-                running[pool.submit(grow_part, cases, depth)] = parent, row
+                running[pool.submit(grow_part, cases, depth, _QUOTA)] = parent, row
             for task in wait(running, return_when=FIRST_COMPLETED).done:
                 part, waiting = task.result()
                 stack += [(len(parts), *node) for node in waiting]
                 parts.append((*running.pop(task), part))
                 done_weight += _finished_weight(part)
-            progress.report("Growing", done_weight / stock.sums[0, WEIGHT])
+            progress.report("Growing", done_weight / weight)
     return grafted(parts)
 
 
