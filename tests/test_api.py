@@ -138,7 +138,12 @@ def test_evaluate(loans):
     assert (score.accuracy, score.recall["refer"], score.folds) == (31 / 40, 11 / 20, None)
     guess = treegen.evaluate(GOLF, max_depth=0)
     assert (guess.accuracy, guess.leaves, guess.folds) == (9 / 14, 1, 10)
-    assert treegen.evaluate(GOLF, algorithm="c45", folds=2, sizes=True).sizes[0] == (1, 1, 9 / 14)
+    assert treegen.evaluate(GOLF, algorithm="c45", folds=2, sizes=True).sizes[0] == (
+        1,
+        1,
+        9 / 14,
+        0.5,
+    )
 
 
 def test_notes_go_to_the_logger_and_nothing_is_printed(caplog, capsys):
@@ -206,3 +211,9 @@ def test_each_error_is_a_treegen_error(golf, call, error, message):
     with pytest.raises(treegen.TreegenError, match=message) as raised:
         call(golf)
     assert raised.type is getattr(treegen, error)
+
+
+@pytest.mark.parametrize("record", [["sunny", 75], pd.DataFrame({"outlook": ["sunny"]})])
+def test_predict_takes_one_mapping(record):
+    with pytest.raises(treegen.DataError, match="one record"):
+        treegen.learn(GOLF, algorithm="c45").predict(record)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -182,6 +183,7 @@ def retrain(model: Model, data: Data, recipe: Recipe, fresh: bool) -> tuple[Mode
     from treegen.learner.learn import learn as learn_cases
     from treegen.learner.revise import change_of_course, revise
 
+    recipe = replace(recipe, cases=replace(recipe.cases, label=recipe.cases.label or model.label))
     cases, recipe = _cases(data, recipe, model.recipe)
     if not fresh and (change := change_of_course(model, recipe)):
         _note([f"Starting over, since {change} is not as recorded."])

@@ -147,3 +147,8 @@ def test_each_emitting_flag_has_its_effect(golf, command, output, flag, text):
     assert text not in read(output)
     run(f"{command} -o {output} {flag}")
     assert text in read(output)
+
+
+def test_an_output_that_hides_a_standard_module_earns_a_note():
+    assert "standard library" not in run("build 2025.csv -o email.tcl -o rules.py").stderr
+    assert "standard library" in run("build 2025.csv -o email.py").stderr

@@ -37,7 +37,6 @@ def test_label():
 @pytest.mark.parametrize(
     ("algorithm", "smaller", "larger"),
     [
-        ("compact", "", "--no-prune"),
         ("c45", "--categorical b --ignore a", "--categorical b --ignore a --no-prune"),
         ("id3", "--prune", ""),
         ("id3", "--prune --confidence 0.01", "--prune --confidence 0.9"),

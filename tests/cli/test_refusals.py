@@ -68,7 +68,7 @@ def test_a_bad_model(golf, spoil, cause):
     [
         (f"{BUILD} --label Reslt", 'Did you mean "Result"?'),
         (f"{BUILD} --ignore humidty", 'Did you mean "humidity"?'),
-        (f"{BUILD} --class-weight play=2", 'Did you mean "Play"?'),
+        (f"{BUILD} --class-weight Plai=2", 'Did you mean "Play"?'),
         (f"{BUILD} --confidence 25", "--confidence must be between 0 and 1"),
         (f"{BUILD} --threads 0", "--threads must be at least 1"),
         (f"{BUILD} --stop-words none.txt", "none.txt"),

@@ -27,6 +27,7 @@ LOANS_SCORE = """\
 Model on 40 cases
 Accuracy:        77.50%
 Baseline:        50.00%, by always guessing "refer"
+Mean recall:     85.00%
 Leaves:          3
 
 class    cases  precision  recall
@@ -128,8 +129,8 @@ def test_sizes():
     low, middle, high = (size["accuracy"] for size in report["sizes"])
     assert report["baseline"] == low < middle < high == report["accuracy"]
     heading, *chart = run(line).stdout.splitlines()[-4:]
-    assert heading == f"--max-leaves  rules  accuracy  from {low:.1%} to {high:.1%}"
-    assert chart[0] == "1               1.0    56.67%  █"
+    assert heading == f"--max-leaves  rules  mean recall  accuracy  from {low:.1%} to {high:.1%}"
+    assert chart[0] == "1               1.0       33.33%    56.67%  █"
     assert 1 < chart[1].count("█") < chart[2].count("█")
 
 

@@ -28,6 +28,7 @@ NUMBER_CELLS = [
     *("inf", "-Infinity", "1e999", "-1e999", "1e-999", "1" + "0" * 400, "0." + "0" * 400 + "1"),
     *("1_0", "١٢", "0x10", "0b1", "1e", ".", "-", "abc", "9 9", "\u00a09", "\x1c9", "nan(1)"),
     *("$1,200.50", "1.200,50 €", "12 %", "\u22125", "(5)", "1'200", "1 200", "$", "5  €", "$\t5"),
+    *("3.14159", "3,14159", "1.234.567", "1,234,567"),
     *("?", "-999", "None", "true", "İnf", "9\n9", "1e99999999999"),
 ]
 TYPED_CELLS = [None, float("nan"), True, False, 3, 3.0, 7, 2.5, 1e-5, 1e20, -999, "3", "true"]
@@ -66,6 +67,15 @@ def outcome(function, record):
         return function(record)
     except ValueError:
         return "refused"
+
+
+@pytest.mark.parametrize("mark", ["point", "comma"])
+def test_a_mark_before_four_digits_separates_no_thousands(mark):
+    feature = Feature("x", "number", notations=(f"thousands {mark}",))
+    spelled = {"point": ".", "comma": ","}[mark].join
+    assert feature.number(spelled(["1", "234", "567"])) == 1234567
+    expected = 3.14159 if mark == "point" else "refused"
+    assert outcome(feature.number, spelled(["3", "14159"])) == expected
 
 
 def assert_same_outcomes(target, models, cells, folder):

@@ -22,15 +22,33 @@ def test_a_planted_rule_is_found_and_no_more(count, noise):
     assert accuracy(model, loans(2000, seed=1)) > 0.99
 
 
-def test_practice_cases_make_a_small_sample_go_further():
-    def slanted(case):
-        return "approve" if case["income"] - case["debt"] > case["age"] - 50 else "decline"
+def slanted(case):
+    return "approve" if case["income"] - case["debt"] > case["age"] - 50 else "decline"
 
+
+def test_confidence_and_pruning_set_the_size():
+    options = {"confidence": 0.01}, {}, {"confidence": 0.6}, {"prune": False}
+    sizes = [treegen.learn(loans(600, 0, slanted, 0.2), **each).leaf_count for each in options]
+    assert sizes == sorted(set(sizes))
+
+
+def test_practice_cases_make_a_small_sample_go_further():
     def mean_accuracy(algorithm):
         models = [treegen.learn(loans(300, s, slanted, 0.2), algorithm=algorithm) for s in range(6)]
         return sum(accuracy(model, loans(500, 99, slanted)) for model in models) / len(models)
 
     assert mean_accuracy("compact") > mean_accuracy("c45") + 0.02
+
+
+@pytest.mark.parametrize("columns, count", [(1, 300), (2, 300), (5, 300), (2, 2000)])
+def test_noise_earns_next_to_no_rules(columns, count):
+    for seed in range(3):
+        draw = random.Random(seed)
+        cases = [
+            {f"x{i}": draw.randrange(100) for i in range(columns)} | {"y": draw.choice("ab")}
+            for _ in range(count)
+        ]
+        assert treegen.learn(cases).leaf_count <= 4
 
 
 def test_a_swap_of_tests_never_deepens_the_tree():

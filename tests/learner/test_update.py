@@ -3,6 +3,7 @@
 import difflib
 
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 from support.planted import accuracy, features_in, loan_rule, loans, node_tests, thresholds
 
 import treegen
@@ -91,6 +92,29 @@ def test_a_column_that_has_gone_is_replaced():
     renamed = [{"owing" if k == "debt" else k: v for k, v in case.items()} for case in cases]
     new = treegen.update(treegen.learn(cases), renamed)
     assert thresholds(new) == {("income", 30), ("owing", 60)}
+
+
+@pytest.mark.parametrize("kept", [0, 300])
+def test_a_new_main_spelling_changes_no_rule(kept):
+    cases = loans(1000)
+    shouted = [c | {name: c[name].upper() for name in ("region", "outcome")} for c in cases]
+    old = treegen.learn(cases, class_weight={"decline": 2})
+    new = treegen.update(old, cases[:kept] + shouted[kept:])
+    assert new.trees == old.trees
+    assert list(map(new.predict, shouted)) == [case["outcome"] for case in cases]
+
+
+def test_a_new_stop_word_is_no_longer_tested():
+    cases = [{"t": "win cash now", "y": "spam"}, {"t": "lunch now", "y": "ham"}] * 50
+    old = treegen.learn(cases, text="t", stop_words=["lunch", "win"])
+    new = treegen.update(old, cases, stop_words=["lunch", "cash"])
+    assert [test.word for model in (old, new) for test in node_tests(model)] == ["cash", "win"]
+
+
+def test_a_converted_model_keeps_its_label():
+    tree = DecisionTreeClassifier().fit([[0], [1]], ["a", "b"])
+    cases = [{"x": x % 2, "y": "ab"[x % 2], "z": "pqr"[x % 3]} for x in range(30)]
+    assert treegen.update(treegen.from_sklearn(tree, ["x"], label="y"), cases).label == "y"
 
 
 def test_max_leaves_still_holds():

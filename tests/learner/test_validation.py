@@ -46,4 +46,5 @@ def test_the_figures():
     assert evaluation.confusion == [[6, 2, 0], [0, 1, 0], [0, 1, 0]]
     assert (evaluation.accuracy, evaluation.baseline) == pytest.approx((0.7, 0.8))
     assert evaluation.precision == {"a": 1, "b": 0.25, "c": None}
+    assert evaluation.mean_recall == pytest.approx(1.75 / 3)
     assert evaluation.recall == {"a": 0.75, "b": 1, "c": 0}

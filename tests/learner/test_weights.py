@@ -38,6 +38,18 @@ def test_class_weights_hold_through_pruning(algorithm, class_weight):
     assert treegen.learn(with_a_rare_class(), max_leaves=2, **options).leaf_count == 2
 
 
+def test_a_heavy_class_does_not_earn_a_rule_for_each_case():
+    draw = random.Random(0)
+
+    def rarely_fraud(case):
+        chance = 0.3 if case["income"] > 80 and case["debt"] > 80 else 0.003
+        return "fraud" if draw.random() < chance else "fine"
+
+    model = treegen.learn(loans(5000, rule=rarely_fraud), class_weight="balanced")
+    assert model.leaf_count <= 6
+    assert [model.predict({"income": x, "debt": 90}) for x in (50, 90)] == ["fine", "fraud"]
+
+
 def test_a_class_with_no_rule_earns_a_note(caplog):
     assert treegen.learn(with_a_rare_class()).leaf_count == 1
     assert 'No rule gives "fraud"' in caplog.text and "--class-weight balanced" in caplog.text

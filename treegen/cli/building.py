@@ -106,6 +106,10 @@ def _emit_options(options: dict[str, Any], outputs: Sequence[Path]) -> EmitOptio
     for name in ("dialect", "table"):
         if options[name] and "sql" not in map(target_for, outputs):
             raise click.UsageError(f"--{name} is for SQL, and no -o names a .sql file.")
+    if options["dialect"]:
+        from treegen.emitter.targets.sql.dialects import dialect_named
+
+        dialect_named(options["dialect"])  # a wrong one is reported before a long build
     return EmitOptions(**{field.name: options.pop(field.name) for field in fields(EmitOptions)})
 
 

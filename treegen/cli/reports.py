@@ -76,6 +76,7 @@ def evaluation_text(evaluation: Evaluation) -> str:
         method,
         _headed("Accuracy", f"{evaluation.accuracy:.2%}"),
         _headed("Baseline", guess),
+        _headed("Mean recall", f"{evaluation.mean_recall:.2%}"),
         _headed("Leaves", f"{leaves:,.1f} on average" if folds else f"{leaves:,}"),
     ]
     blocks = ["\n".join(headline), _by_class(evaluation), _confusion(evaluation)]
@@ -106,10 +107,12 @@ def _confusion(evaluation: Evaluation) -> str:
 def _sizes(sizes: Sequence[SizeScore]) -> str:
     low, high = min(size.accuracy for size in sizes), max(size.accuracy for size in sizes)
     rows = [
-        [str(size.max_leaves or "none"), f"{size.leaves:.1f}", f"{size.accuracy:.2%}"]
-        for size in sizes
+        [str(limit or "none"), f"{leaves:.1f}", f"{recall:.2%}", f"{accuracy:.2%}"]
+        for limit, leaves, accuracy, recall in sizes
     ]
-    heading, *lines = _table([["--max-leaves", "rules", "accuracy"], *rows]).split("\n")
+    heading, *lines = _table([["--max-leaves", "rules", "mean recall", "accuracy"], *rows]).split(
+        "\n"
+    )
     bars = ["█" * (1 + round(_CHART_WIDTH * (s.accuracy - low) / (high - low or 1))) for s in sizes]
     charted = [f"{line}  {bar}" for line, bar in zip(lines, bars)]
     return "\n".join([f"{heading}  from {low:.1%} to {high:.1%}", *charted])

@@ -1,5 +1,6 @@
 """Encoded columns, and the labelled cases that the learner takes."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -76,6 +77,10 @@ class TextColumn:
     def value_count(self) -> int:
         return len(self.vocabulary)
 
+    def code_of(self, word: str) -> int | None:
+        code = bisect_left(self.vocabulary, word)
+        return code if self.vocabulary[code : code + 1] == (word,) else None
+
     def take(self, rows: Rows) -> "TextColumn":
         starts, words = taken_words(self.starts, self.words, rows)
         return replace(self, starts=starts, words=words)
@@ -108,6 +113,7 @@ class Dataset:
 
     labels    each case's position in `classes`
     weights   each case's weight, above zero
+    evidence  the cases that a weight of 1 is worth, in judging what is chance
     left_out  the columns that are not features, each with the reason
     notes     sentences on what was assumed, merged or skipped in reading
     examples  raw records, as the emitted code will get them: all, or a spread of many
@@ -118,6 +124,7 @@ class Dataset:
     labels: Codes
     weights: Doubles
     columns: tuple[Column, ...]
+    evidence: float = 1.0
     sources: tuple[Path, ...] = ()
     from_mail: bool = False
     left_out: Mapping[str, str] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from treegen.learner.fit import Fit
 from treegen.learner.grow import grow
 from treegen.learner.growth import BEST_BRANCH, Growth
 from treegen.learner.matrix import Matrix
-from treegen.learner.practice import blend_count, with_blends
+from treegen.learner.practice import practice_cases
 from treegen.learner.problem import Problem
 from treegen.learner.reorder import reordered
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
@@ -29,8 +29,6 @@ class _Prices(NamedTuple):
     size: float
 
 
-# Cases that a plain tree gets this nearly right follow rules, which blends would blur.
-_CLEAN_ERROR = 0.015
 # Each swap prunes a subtree again, which takes too long where they number hundreds.
 _MOST_REORDERED_LEAVES = 150
 # Under --max-leaves, trees that draw their features at random compete too, as time allows.
@@ -39,12 +37,13 @@ _RIVAL_CELLS = 3_000_000
 
 
 def with_practice(problem: Problem, settings: Settings) -> Problem:
-    if count := blend_count(problem.real):
-        tree = compact(problem, replace(settings, max_leaves=None, prune=True)).tree
-        is_wrong = Router(problem.real, tree).classes() != problem.real.labels
-        if np.average(is_wrong, weights=problem.real.weights) > _CLEAN_ERROR:
-            return replace(problem, practice=with_blends(problem.real, count))
-    return problem
+    plain = replace(settings, max_leaves=None, prune=True)
+
+    def plain_tree(cases: Matrix) -> Sketch:
+        part = replace(problem, real=cases, practice=cases)
+        return _pruned(_grown(part, _growth(part, plain), plain), part, plain)[0]
+
+    return replace(problem, practice=practice_cases(problem.real, plain_tree))
 
 
 def compact(problem: Problem, settings: Settings) -> Fit:

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
+from treegen.data.dataset import Column, TextColumn
 from treegen.learner.fit import NO_CASES, leaf_tallies
 from treegen.learner.problem import Problem
 from treegen.learner.routing import arrivals
 from treegen.model.descent import Descent, descend
 from treegen.model.schema import Feature
-from treegen.model.tree import Membership, Node, Tally, Tree, combined
+from treegen.model.tree import HasWord, Node, Tally, Test, Tree, combined
 
 # A rule's quoted counts stand until its cases grow or shrink by this factor, or its
 # errors stray from their old rate by this many standard deviations.
@@ -30,8 +30,8 @@ def add_tree(draft: Draft, tree: Tree) -> int:
 
 
 def salvaged(tree: Tree, features: Mapping[str, Feature], problem: Problem) -> Draft:
-    """The tree with only today's columns and classes. The root is first."""
-    today = {name: column.feature for name, column in problem.cases.column_named.items()}
+    """The tree with only today's columns, words and classes. The root is first."""
+    columns = problem.cases.column_named
     totals = np.bincount(problem.real.labels, problem.real.weights)
     commonest = problem.answers[int(totals.argmax())]
     draft = list(tree)
@@ -40,20 +40,19 @@ def salvaged(tree: Tree, features: Mapping[str, Feature], problem: Problem) -> D
         if node.test is None:
             if node.label not in problem.answers:
                 draft[position] = node._replace(label=commonest, quoted=NO_CASES)
-        elif (feature := today.get(node.test.feature)) is None or (
-            feature.kind != features[feature.name].kind
-        ):
+        elif not _can_ask(node.test, features[node.test.feature], columns):
             draft[position] = draft[max(node.children, key=lambda n: tree[n].tally.weight)]
-        elif isinstance(node.test, Membership):
-            draft[position] = node._replace(test=_respelled(node.test, feature))
     return draft
 
 
-def _respelled(test: Membership, feature: Feature) -> Membership:
-    """The test, where another spelling of a value has become the main one."""
-    groups = tuple(tuple(feature.variants.get(v, v) for v in group) for group in test.groups)
-    values = [value for group in groups for value in group]
-    return replace(test, groups=groups) if len(set(values)) == len(values) else test
+def _can_ask(test: Test, feature: Feature, columns: Mapping[str, Column]) -> bool:
+    column = columns.get(feature.name)
+    if column is None or column.feature.kind != feature.kind:
+        return False
+    # A word that no case has may have become a stop word.
+    return not (isinstance(test, HasWord) and isinstance(column, TextColumn)) or (
+        column.code_of(test.word) is not None
+    )
 
 
 def finished(draft: Draft, root: int, problem: Problem) -> Tree:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, NamedTuple
 
 
@@ -12,6 +13,7 @@ class SizeScore(NamedTuple):
     max_leaves: int | None
     leaves: float
     accuracy: float
+    mean_recall: float
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Evaluation:
         return self._right_of(self.support)
 
     @property
+    def mean_recall(self) -> float:
+        """The accuracy if every class counted the same."""
+        return fmean(share for share in self.recall.values() if share is not None)
+
+    @property
     def commonest(self) -> str:
         return max(self.classes, key=self.support.__getitem__)
 
@@ -66,8 +73,8 @@ class Evaluation:
         return max(self.support.values()) / self.cases
 
     def as_json(self) -> dict[str, Any]:
-        names = ("cases", "folds", "leaves", "accuracy", "baseline", "commonest", "classes")
-        by_class = ("confusion", "support", "precision", "recall")
+        names = ("cases", "folds", "leaves", "accuracy", "mean_recall", "baseline", "commonest")
+        by_class = ("classes", "confusion", "support", "precision", "recall")
         report = {name: getattr(self, name) for name in (*names, *by_class)}
         return report | ({"sizes": [size._asdict() for size in self.sizes]} if self.sizes else {})
 

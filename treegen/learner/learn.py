@@ -11,7 +11,7 @@ from treegen.learner import sketch
 from treegen.learner.algorithms import ALGORITHMS
 from treegen.learner.fit import Fit, assemble
 from treegen.learner.problem import Problem
-from treegen.learner.settings import Settings, class_weighted
+from treegen.learner.settings import Settings, class_factors
 from treegen.learner.stages import trees_of
 from treegen.learner.walk import Router
 from treegen.model.model import Model
@@ -45,9 +45,14 @@ def prepared(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
     """The cases in canonical order with class weights applied, and the recipe that names them."""
     canon = Canon(dataset)
     # The classic algorithms break ties by the file's order of columns.
-    columns = tuple(canon.columns) if recipe.learning.algorithm == "compact" else dataset.columns
+    is_compact = recipe.learning.algorithm == "compact"
+    columns = tuple(canon.columns) if is_compact else dataset.columns
     cases = replace(dataset, columns=columns).take(canon.rows)
-    cases = replace(cases, weights=class_weighted(cases, recipe.learning.class_weight))
+    factors = class_factors(cases, recipe.learning.class_weight)[cases.labels]
+    weights = cases.weights * factors
+    # One case that counts thirty times is still one case: this is Kish's effective sample size.
+    evidence = weights.sum() / (weights * factors).sum() if is_compact else 1
+    cases = replace(cases, weights=weights, evidence=float(evidence))
     return cases, replace(
         recipe,
         sources=tuple(sorted(dataset.sources)),

@@ -26,10 +26,10 @@ from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Threshold, Tree
 
 # A change must save this many standard deviations of the errors that it affects,
-_DEVIATIONS = 0.6
+_DEVIATIONS = 0.7
 # and this many errors for the change itself and for each rule that it removes or adds.
 _CHANGE_PRICE = 0.5
-_RULE_PRICE = 0.05
+_RULE_PRICE = 0.08
 
 
 class _Subtree(NamedTuple):

@@ -5,21 +5,23 @@ by chance. A forest is more accurate, but no one can review it. So a forest labe
 blends of the real cases, and the one tree that is emitted grows on those as well.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from treegen import progress
-from treegen.data.dataset import Codes, Doubles, Rows
-from treegen.learner.grow import grow
-from treegen.learner.growth import BEST_BRANCH, Growth
+from treegen.data.dataset import Rows
+from treegen.learner.forest import Forest, forest_of
 from treegen.learner.matrix import TEXT, Matrix
 from treegen.learner.sketch import Sketch
-from treegen.learner.thresholds import raise_to_midpoints
 from treegen.learner.walk import Router
-from treegen.threads import in_parallel
 
-_TREES = 40
+# Cases that a plain tree gets this nearly right follow rules, which blends would blur.
+_CLEAN_ERROR = 0.015
+_FOLDS = 5
+# Fewer cases cannot show which learner is better, and are more often examples than a sample.
+_FEWEST_JUDGED = 30
 _BLENDS_A_CASE = 20
 _MOST_BLENDS = 30_000
 _MOST_CELLS = 1_200_000
@@ -37,7 +39,23 @@ _SHARPNESS = 1.25
 _LEAST_SHARE = 0.1
 
 
-def blend_count(real: Matrix) -> int:
+def practice_cases(cases: Matrix, learn: Callable[[Matrix], Sketch]) -> Matrix:
+    """The cases with blends, or alone if those would not better the plain tree from `learn`."""
+    if not (count := _blend_count(cases)):
+        return cases
+    real = _distinct(cases)
+    is_wrong = Router(real, learn(real)).classes() != real.labels
+    if np.average(is_wrong, weights=real.weights) <= _CLEAN_ERROR:
+        return cases
+    progress.report("Making practice cases")
+    forest = forest_of(real)
+    # With few columns and much noise, a forest does little but remember its cases.
+    if real.weights.sum() >= _FEWEST_JUDGED and forest.loss >= _held_out_loss(real, learn):
+        return cases
+    return _with_blends(real, forest, count)
+
+
+def _blend_count(real: Matrix) -> int:
     """How many blends time allows, or 0 if they would not help."""
     weight = real.weights.sum()
     count = int(min(_BLENDS_A_CASE * weight, _MOST_BLENDS, _MOST_CELLS / len(real.kinds)))
@@ -46,13 +64,10 @@ def blend_count(real: Matrix) -> int:
     return count if is_useful else 0
 
 
-def with_blends(cases: Matrix, count: int) -> Matrix:
+def _with_blends(real: Matrix, forest: Forest, count: int) -> Matrix:
     """The cases and `count` blends of them, with the same total weight."""
-    progress.report("Making practice cases")
-    real = _distinct(cases)
-    # Unlike its successors, this generator gives the same numbers in every numpy.
     codes = np.take_along_axis(real.codes, _sources(real, count, np.random.RandomState(0)), axis=1)
-    votes = _votes(real, real.of_codes(codes, np.zeros(count, np.int32), np.ones(count)))
+    votes = forest.votes(real.of_codes(codes, np.zeros(count, np.int32), np.ones(count)))
     leaders = np.argsort(-votes, axis=1, kind="stable")[:, :2]
     shares = np.take_along_axis(votes, leaders, axis=1) ** _SHARPNESS
     shares[shares < _LEAST_SHARE * shares.sum(axis=1, keepdims=True)] = 0
@@ -89,30 +104,19 @@ def _sources(cases: Matrix, count: int, random: "np.random.RandomState") -> Rows
     return sources
 
 
-def _votes(real: Matrix, blends: Matrix) -> Doubles:
-    """How many of the forest's trees give each blend each class."""
-
-    def ballot(seed: int) -> Codes:
-        classes: Codes = Router(blends, _forest_tree(real, seed)).classes()
-        return classes
-
-    votes = np.zeros((len(blends), real.class_count))
-    for classes in in_parallel(ballot, range(_TREES)):
-        votes[np.arange(len(blends)), classes] += 1
-    return votes
-
-
-def _forest_tree(real: Matrix, seed: int) -> Sketch:
-    draws = np.random.RandomState(seed).poisson(real.weights).astype(float)
-    growth = Growth(
-        BEST_BRANCH,
-        by_ratio=False,
-        min_cases=1,
-        value_sets=True,
-        set_charge=0.5,
-        feature_draws=max(1, round(len(real.kinds) / 3)),
-        seed=seed,
-    )
-    tree = grow(replace(real, weights=draws), growth)
-    raise_to_midpoints(tree, real)
-    return tree
+def _held_out_loss(cases: Matrix, learn: Callable[[Matrix], Sketch]) -> float:
+    """The Brier score, by cross-validation, of the class shares that each answer stands for."""
+    classes = cases.class_count
+    pairs = np.zeros(classes**2)
+    # Weight is dealt round the folds a unit at a time, as copies of the rows would be.
+    rounds, rest = np.divmod(np.append(0, np.cumsum(cases.weights)), _FOLDS)
+    for fold in range(_FOLDS):
+        held_out = np.diff(rounds + np.clip(rest - fold, 0, 1))
+        kept = cases.weights - held_out
+        tree = learn(replace(cases, weights=np.where(kept > 1e-9, kept, 0)))
+        pairs += np.bincount(
+            Router(cases, tree).classes() * classes + cases.labels, held_out, len(pairs)
+        )
+    by_answer = pairs.reshape(classes, classes)
+    hits = (by_answer**2).sum(axis=1) / np.maximum(by_answer.sum(axis=1), 1e-9)
+    return float(1 - hits.sum() / pairs.sum())

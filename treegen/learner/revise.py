@@ -1,7 +1,9 @@
 """Retraining that keeps the old model wherever the cases do not clearly call for a change."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from treegen.data.categories import folded
 from treegen.data.dataset import Column, Dataset
 from treegen.data.names import match_names
 from treegen.learner.algorithms import ALGORITHMS
@@ -51,18 +53,36 @@ def revise(old: Model, cases: Dataset, recipe: Recipe) -> Model:
 
 
 def _under_old_names(cases: Dataset, old: Model) -> Dataset:
-    """A header that differs only in case or spacing is one more key of the same feature."""
+    """Columns, values and classes keep their names, if those differ only in case or spacing."""
     found = match_names(old.feature_named, cases.column_named, "the data")
     old_names = {today: name for name, today in found.items() if today != name}
+    is_folded = not old.recipe.cases.keep_case
 
     def renamed(column: Column) -> Column:
         feature = column.feature
-        if (name := old_names.get(feature.name)) is None:
-            return column
-        headers = tuple(sorted({feature.name, *feature.headers} - {name}))
-        return replace(column, feature=replace(feature, name=name, headers=headers))
+        if name := old_names.get(feature.name):
+            headers = tuple(sorted({feature.name, *feature.headers} - {name}))
+            feature = replace(feature, name=name, headers=headers)
+        if is_folded and (was := old.feature_named.get(feature.name)):
+            moved = _old_spellings(feature.values, was.values)
+            spellings = {text: moved.get(v, v) for text, v in feature.variants.items()} | moved
+            feature = replace(
+                feature,
+                values=tuple(moved.get(value, value) for value in feature.values),
+                variants={text: v for text, v in sorted(spellings.items()) if text != v},
+            )
+        return replace(column, feature=feature)
 
-    return replace(cases, label=old.label, columns=tuple(map(renamed, cases.columns)))
+    moved = _old_spellings(cases.classes, old.classes) if is_folded else {}
+    classes = tuple(moved.get(name, name) for name in cases.classes)
+    columns = tuple(map(renamed, cases.columns))
+    return replace(cases, label=old.label, classes=classes, columns=columns)
+
+
+def _old_spellings(today: Sequence[str], old: Sequence[str]) -> dict[str, str]:
+    """The values whose commonest spelling has changed, each with the one that it had."""
+    gone = {folded(value): value for value in sorted(set(old).difference(today))}
+    return {v: gone.pop(folded(v)) for v in sorted(set(today).difference(old)) if folded(v) in gone}
 
 
 def _with_tested_values(model: Model) -> Model:

@@ -1,6 +1,5 @@
 """The reference predictor's paths, taken by whole columns at once."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -36,8 +35,7 @@ def holds(condition: Condition, column: Column, rows: Rows | slice = slice(None)
 
 def _has_word(column: TextColumn, word: str) -> Mask:
     found = np.zeros(len(column.starts) - 1, bool)
-    code = bisect_left(column.vocabulary, word)
-    if column.vocabulary[code : code + 1] == (word,):
+    if (code := column.code_of(word)) is not None:
         places = np.flatnonzero(column.words == code)
         found[column.starts.searchsorted(places, "right") - 1] = True
     return found

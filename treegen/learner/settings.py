@@ -1,13 +1,14 @@
 """Learning options, checked and with each algorithm's defaults filled in."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from treegen import limits
 from treegen.data.dataset import Dataset, Doubles
+from treegen.data.names import match_names
 from treegen.errors import OptionError, suggestion
 from treegen.model.recipe import ALGORITHMS, CRITERIA, LearnOptions
 from treegen.prose import listed, quoted
@@ -74,27 +75,29 @@ def _is_whole(number: int | None, least: int, most: float) -> bool:
     return number is None or (least <= number <= most and number % 1 == 0)
 
 
-def class_weighted(dataset: Dataset, class_weight: str | Mapping[str, float] | None) -> Doubles:
-    """Each case's weight, times that of its class."""
-    if not class_weight:
-        return dataset.weights
-    if class_weight == "balanced":
+def class_factors(dataset: Dataset, class_weight: str | Mapping[str, float] | None) -> Doubles:
+    """What the weights of each class's cases are multiplied by."""
+    if isinstance(class_weight, str):
         totals = np.bincount(dataset.labels, dataset.weights, len(dataset.classes))
         share = totals.sum() / np.count_nonzero(totals)
-        balanced: Doubles = dataset.weights * (share / totals[dataset.labels])
+        balanced: Doubles = share / np.where(totals, totals, share)
         return balanced
-    assert not isinstance(class_weight, str)
-    factors = np.array([class_weight.get(name, 1.0) for name in dataset.classes])
-    weighted: Doubles = dataset.weights * factors[dataset.labels]
-    return weighted
+    given = class_weight or {}
+    named = {own: given[name] for name, own in _classes_named(given, dataset.classes).items()}
+    return np.array([named.get(name, 1.0) for name in dataset.classes])
 
 
 def check_weighted_classes(
     class_weight: str | Mapping[str, float] | None, classes: Sequence[str]
 ) -> None:
-    for name in class_weight if isinstance(class_weight, Mapping) else ():
-        if name not in classes:
-            raise OptionError(
-                f"--class-weight names {quoted(name)}, but the classes are "
-                f"{listed(list(map(quoted, classes)))}.{suggestion(name, classes)}"
-            )
+    names = class_weight if isinstance(class_weight, Mapping) else {}
+    for name in sorted(names.keys() - _classes_named(names, classes).keys()):
+        raise OptionError(
+            f"--class-weight names {quoted(name)}, but the classes are "
+            f"{listed(list(map(quoted, classes)))}.{suggestion(name, classes)}"
+        )
+
+
+def _classes_named(names: Collection[str], classes: Sequence[str]) -> dict[str, str]:
+    """A class's main spelling can change as data is added, and its weight must follow."""
+    return match_names(names, classes, "the classes")

@@ -56,7 +56,9 @@ def cross_validate(dataset: Dataset, recipe: Recipe, folds: int, sizes: bool) ->
         Evaluation(dataset.classes, dict(count), total / folds, folds)
         for count, total in zip(counts, leaves.tolist())
     ]
-    scores = [SizeScore(limit, r.leaves, r.accuracy) for limit, r in zip(limits, results)]
+    scores = [
+        SizeScore(limit, r.leaves, r.accuracy, r.mean_recall) for limit, r in zip(limits, results)
+    ]
     return replace(results[-1], sizes=tuple(scores) if sizes else ())
 
 

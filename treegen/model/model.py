@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from treegen.errors import DataError
 from treegen.model.outline import outline
 from treegen.model.recipe import Recipe
 from treegen.model.schema import Feature, Record
@@ -57,6 +58,11 @@ class Model:
 
     def predict(self, record: Record) -> str:
         """The label for a mapping from column names to raw or typed values."""
+        if not hasattr(record, "get") or hasattr(record, "columns"):
+            raise DataError(
+                f"predict takes one record, as a mapping from column names to values, not a "
+                f"{type(record).__name__}."
+            )
         return self.decide({f.name: f.read(record) for f in self.tested_features})
 
     def decide(self, values: Mapping[str, Any]) -> str:

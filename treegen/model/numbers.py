@@ -30,8 +30,9 @@ NOTATIONS = {
     "bracketed negative": Rewrite("^[(]([^()]*)[)]$", r"-\1"),
     "trailing minus": Rewrite("^([^-]+)-$", r"-\1"),
     "thousands lakh": Rewrite(",([0-9]{2}),", r"\1"),
-    "thousands comma": Rewrite(",([0-9]{3})", r"\1"),
-    "thousands point": Rewrite("[.]([0-9]{3})", r"\1"),
+    # Before four digits or more, a mark is no separator, and is put back.
+    "thousands comma": Rewrite("(,[0-9]{4})|,([0-9]{3})", r"\1\2"),
+    "thousands point": Rewrite("([.][0-9]{4})|[.]([0-9]{3})", r"\1\2"),
     "thousands space": Rewrite("[ \u00a0\u202f]([0-9]{3})", r"\1"),
     "thousands apostrophe": Rewrite("['\u2019]([0-9]{3})", r"\1"),
     "decimal comma": Rewrite(",", "."),

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -65,6 +66,12 @@ def publish(
             _logger.warning(
                 f"{shown(path)} is no longer an output of {shown(model_path)}, so update and "
                 "check will pass over it. Delete it, or name it with -o."
+            )
+    for path in paths:
+        if target_for(path) == "python" and path.stem in sys.stdlib_module_names:
+            _logger.warning(
+                f"{shown(path)} has the name of a module of Python's standard library, which it "
+                "hides from any script beside it, and from itself. Choose another name."
             )
     return model
 
