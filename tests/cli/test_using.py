@@ -89,6 +89,7 @@ def test_a_model_is_scored(loans):
         "folds": None,
         "leaves": 3,
         "accuracy": 31 / 40,
+        "mean_recall": pytest.approx(0.85),
         "baseline": 0.5,
         "commonest": "refer",
         "classes": ["approve", "decline", "refer"],

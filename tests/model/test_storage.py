@@ -14,7 +14,7 @@ from treegen.model.schema import Feature
 from treegen.model.storage import from_json, is_model, load, to_json
 from treegen.model.tree import Threshold
 
-# Never edit this file: every release must open it.
+# Never edit the format_1 files: every release must open them.
 FROZEN = Path(__file__).resolve().with_name("format_1.tree.json")
 TEXT = FROZEN.read_text(encoding="utf-8")
 HERE = FROZEN.parent
@@ -41,6 +41,20 @@ def test_a_format_1_file_keeps_its_meaning():
     assert model.recipe.learning.class_weight == {"spam": 2.5}
     assert model.trees[1][2].quoted.weights == {"keep": 2.25}
     assert to_json(model, HERE) == TEXT
+
+
+@pytest.mark.parametrize(
+    "name, record, label",
+    [
+        ("golf", {"outlook": "sunny", "humidity": "75"}, "Play"),
+        ("golf", {"outlook": "fog"}, "Don't"),
+        ("mail", {"body": "Your INVOICE."}, "billing"),
+    ],
+)
+def test_a_file_that_build_wrote_in_format_1_opens_whole(name, record, label):
+    path = HERE / f"format_1_{name}.tree.json"
+    assert load(path).predict(record) == label
+    assert to_json(load(path), HERE) == path.read_text(encoding="utf-8")
 
 
 def test_the_defaults_that_format_1_leaves_out_stay_as_they_are():
