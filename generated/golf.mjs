@@ -10,6 +10,8 @@
 // A missing or unseen value fails every comparison, so it takes the else branch.
 // A rule's counts date from its last material change; `treegen show` has today's.
 
+/// <reference lib="es2022" />
+
 export const LABELS = /** @type {const} */ ([
   "Don't",
   "Play",
