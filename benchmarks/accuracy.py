@@ -3,7 +3,6 @@
 Row i of a table, or message i of a mailbox, is in fold i % 10.
 """
 
-import csv
 import logging
 import mailbox
 import statistics
@@ -11,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import print_table, public_data
+from harness import print_table, public_data, public_rows
 
 import treegen
 from treegen.model.mail import message_fields
@@ -21,8 +20,7 @@ Row = dict[str, str]
 
 
 def table_folds(path: Path) -> list[list[Row]]:
-    with path.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+    rows = public_rows(path)
     return [rows[fold::FOLDS] for fold in range(FOLDS)]
 
 
@@ -55,7 +53,6 @@ def report(title: str, results: dict[str, tuple[float, float]]) -> None:
 
 def main(algorithm: str = "compact") -> None:
     logging.getLogger("treegen").setLevel(logging.ERROR)
-    csv.field_size_limit(2**30)
     data = public_data()
     tables, texts = (
         {path.stem: measured(table_folds(path), algorithm) for path in sorted(data.glob(pattern))}

@@ -1,5 +1,6 @@
 """Running whole processes in turn, and printing what they took."""
 
+import csv
 import os
 import statistics
 import subprocess
@@ -51,3 +52,9 @@ def print_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[obj
 def public_data() -> Path:
     folder = os.environ.get("TREEGEN_DATA")
     return Path(folder) if folder else sys.exit("Set TREEGEN_DATA; see docs/development.md.")
+
+
+def public_rows(path: Path) -> list[dict[str, str]]:
+    csv.field_size_limit(2**30)
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
