@@ -13,6 +13,9 @@ bits      a gain, times the node's weight
 
 Nodes wait on a stack whose order is that of their places. The top node is scanned, and
 its children take over its places, and more where a case goes down every branch.
+
+Positions are scattered, so what a loop needs by position is first lined up in the entries'
+order, by a loop that does nothing else. The processor then overlaps the cache misses.
 """
 
 import cython
@@ -308,6 +311,8 @@ class Scanner:
     weight: double
     scale: Scale
     word_counts: WordCounts
+    lined_labels: short[::1]
+    lined_weights: double[::1]
 
     # Each feature's best test, in the first columns of a sketch's row.
     tests: int32[:, ::1]
@@ -380,6 +385,8 @@ class Scanner:
         self.stride = cases.stride
         room = len(cases.rows) + 1
         self.sample = memoryview(np.empty(room // 8 + 2, np.int64))
+        self.lined_labels = memoryview(np.empty(room, np.int16))
+        self.lined_weights = memoryview(np.empty(room))
         self.run_codes = _ints(room)
         self.run_weights = _doubles(room)
         self.run_cells = _ints(room)
@@ -528,6 +535,7 @@ class Scanner:
     def scan_feature(self, feature: int32, base: longlong) -> cython.void:
         if self.entries[base] >> 32 == self.entries[base + self.size - 1] >> 32:
             return
+        self.line_up(base)
         unknown = self.move_missing(base)
         sets_aside: bint = unknown > 0 and self.missing == EVERY_BRANCH
         if sets_aside:
@@ -547,13 +555,22 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
+    def line_up(self, base: longlong) -> cython.void:
+        start: longlong = self.start
+        i: longlong
+        for i in range(self.size):
+            self.lined_labels[i] = self.labels[start + low_half(self.entries[base + i])]
+        for i in range(self.size if self.weight_mask else 1):
+            self.lined_weights[i] = self.weights[start + low_half(self.entries[base + i])]
+
+    @cython.cfunc
+    @cython.nogil
     def move_missing(self, base: longlong) -> int32:
         """Put just the cases that lack the value on the left, and count them."""
         self.scale.clear()
         count: int32 = 0
         while self.entries[base + count] >> 32 == 0:
-            place = self.start + self.entries[base + count]
-            self.scale.move(self.labels[place], self.weights[place])
+            self.scale.move(self.lined_labels[count], self.lined_weights[count & self.weight_mask])
             count += 1
         return count
 
@@ -595,9 +612,9 @@ class Scanner:
         out without reading the scale.
         """
         # The loop reads only locals, which the compiler can keep in registers.
-        entries, labels, weights = self.entries, self.labels, self.weights
+        entries, labels, weights = self.entries, self.lined_labels, self.lined_weights
         lefts, inverse = self.scale.left, self.scale.inverse
-        start, weight_mask = self.start, self.weight_mask
+        weight_mask = self.weight_mask
         weight, left = self.scale.weight, self.scale.left_weight
         squares: double = 0
         for i in range(self.scale.class_count):
@@ -610,20 +627,18 @@ class Scanner:
         steepest = log2(self.scale.class_count * max(weight, 1)) + 1.5
         cuts: int32 = 0
         is_crowded = self.is_crowded[feature]
-        unread = base + begin
+        unread: longlong = begin
         index: longlong
-        for index in range(base + begin, base + self.size - 1):
-            entry = entries[index]
-            place = start + low_half(entry)
-            label = labels[place]
-            case = weights[place & weight_mask]
+        for index in range(begin, self.size - 1):
+            label = labels[index]
+            case = weights[index & weight_mask]
             before = lefts[label]
             squares += case * (2 * before + case) * inverse[label]
             lefts[label] = before + case
             left += case
             if left > most:
                 break
-            code, next_code = entry >> 32, entries[index + 1] >> 32
+            code, next_code = entries[base + index] >> 32, entries[base + index + 1] >> 32
             is_cut: int32 = code != next_code
             if is_crowded and is_cut:
                 low = self.levels[self.offsets[feature] + code]
@@ -639,7 +654,7 @@ class Scanner:
                 if self.cut_bits - bits > steepest:
                     resume = left + (self.cut_bits - bits) / steepest
                 if bits > self.cut_bits + TIE * self.weight:
-                    self.cut_bits, self.cut_index, self.cut_left = bits, index - base, left
+                    self.cut_bits, self.cut_index, self.cut_left = bits, index, left
                     nats_to_beat = bits * LN_2
         return cuts
 
@@ -650,7 +665,7 @@ class Scanner:
         self.scale.left_weight = left
         if end - first < self.scale.class_count:
             for index in range(first, end):
-                self.scale.mark(self.labels[self.start + low_half(self.entries[index])])
+                self.scale.mark(self.lined_labels[index])
         else:
             for i in range(self.scale.class_count):
                 self.scale.mark(self.scale.classes[i])
@@ -664,8 +679,7 @@ class Scanner:
         cells: int32 = 0
         for i in range(begin, self.size):
             entry = self.entries[base + i]
-            place = self.start + low_half(entry)
-            self.scale.move(self.labels[place], self.weights[place & self.weight_mask])
+            self.scale.move(self.lined_labels[i], self.lined_weights[i & self.weight_mask])
             if i + 1 < self.size and self.entries[base + i + 1] >> 32 == entry >> 32:
                 continue
             self.run_codes[self.run_count] = entry >> 32
@@ -850,6 +864,8 @@ class Grower:
 
     # The division of the top node. A case that goes down every branch has branch -1.
     moves: int32[:, ::1]  # by position: the branch, and the position there
+    halves: int32[::1]  # the same for two branches: position << 2 | in smaller << 1 | in larger
+    lined_moves: int32[::1]
     width: int32
     shared_count: int32
     branch_codes: int32[::1]
@@ -899,6 +915,8 @@ class Grower:
         self.rows = memoryview(cases.rows)
         room = len(cases.rows) + 2
         self.moves = _ints(room, 2)
+        self.halves = memoryview(np.empty(room, np.int32))
+        self.lined_moves = memoryview(np.empty(room, np.int32))
         self.branch_codes = _ints(room)
         self.branch_sizes = _ints(room)
         self.branch_weights = _doubles(room)
@@ -1049,12 +1067,11 @@ class Grower:
                     )
         self.node_count += self.width
         self.move_cases(start, size, total)
-        for slot in range(self.slot_count):
-            base = slot * self.scanner.stride + start
-            if self.width == 2:
-                self.halve_entries(base, size, total, largest)
-            else:
-                self.move_entries(base, size, total)
+        if self.width == 2 and total < 1 << 29:
+            self.halve_entries(start, size, total, largest)
+        else:
+            for slot in range(self.slot_count):
+                self.move_entries(slot * self.scanner.stride + start, size, total)
         self.work += cython.cast(longlong, total) * (self.slot_count + 1)
 
     @cython.cfunc
@@ -1104,31 +1121,33 @@ class Grower:
 
     @cython.cfunc
     @cython.nogil
-    def halve_entries(
-        self, base: longlong, size: int32, total: int32, larger: int32
-    ) -> cython.void:
-        """What `move_entries` does for two branches, in half the time.
+    def halve_entries(self, start: int32, size: int32, total: int32, larger: int32) -> cython.void:
+        """What `move_entries` does for two branches, in half the time, for every slot.
 
         The larger child's places are the last, so from the end its entries can move in
         place. Each entry is written to both sides and kept by one, which needs no jump.
         """
-        entries, spare, moves = self.scanner.entries, self.spare_entries, self.moves
-        smaller_size = self.branch_sizes[1 - larger]
-        in_larger: longlong = base + total - 1
-        in_spare: longlong = smaller_size
-        entry: longlong
-        index: longlong
-        for index in range(base + size - 1, base - 1, -1):
-            entry = entries[index]
-            position = low_half(entry)
-            branch = moves[position, 0]
-            entry += moves[position, 1] - position
-            entries[in_larger] = entry
-            spare[in_spare] = entry
-            in_larger -= branch != 1 - larger
-            in_spare -= branch != larger
-        for index in range(smaller_size):
-            entries[base + index] = spare[index + 1]
+        entries, spare = self.scanner.entries, self.spare_entries
+        halves, lined = self.halves, self.lined_moves
+        i: longlong
+        for i in range(size):
+            branch = self.moves[i, 0]
+            halves[i] = self.moves[i, 1] << 2 | (branch != larger) << 1 | (branch != 1 - larger)
+        smaller_size: longlong = self.branch_sizes[1 - larger]
+        for slot in range(self.slot_count):
+            base = slot * self.scanner.stride + start
+            for i in range(size):
+                lined[i] = halves[low_half(entries[base + i])]
+            in_larger, in_spare = base + total - 1, smaller_size
+            for i in range(size - 1, -1, -1):
+                move = lined[i]
+                entry = entries[base + i] >> 32 << 32 | move >> 2
+                entries[in_larger] = entry
+                spare[in_spare] = entry
+                in_larger -= move & 1
+                in_spare -= move >> 1 & 1
+            for i in range(smaller_size):
+                entries[base + i] = spare[i + 1]
 
     @cython.cfunc
     @cython.nogil
@@ -1139,8 +1158,10 @@ class Grower:
         for i in range(size):
             entry = self.scanner.entries[base + i]
             position = low_half(entry)
-            entry += self.moves[position, 1] - position
-            branch = self.moves[position, 0]
+            self.scanner.entries[base + i] = entry + self.moves[position, 1] - position
+            self.lined_moves[i] = self.moves[position, 0]
+        for i in range(size):
+            entry, branch = self.scanner.entries[base + i], self.lined_moves[i]
             if branch >= 0:
                 self.spare_entries[self.cursors[branch]] = entry
                 self.cursors[branch] += 1
