@@ -69,6 +69,8 @@ def run() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     # Arrow's own allocator holds on to memory that numpy cannot then use.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Once it has freed a block this large, glibc reuses smaller ones, such as a file's chunks.
+    bytes(30 * 2**20)
     sys.meta_path.insert(0, _NoPandas())
     # Trees hold no cycles, and collecting among their many nodes only costs time.
     gc.set_threshold(1_000_000)

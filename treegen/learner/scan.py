@@ -313,6 +313,7 @@ class Scanner:
     word_counts: WordCounts
     lined_labels: short[::1]
     lined_weights: double[::1]
+    lined_cuts: short[::1]
 
     # Each feature's best test, in the first columns of a sketch's row.
     tests: int32[:, ::1]
@@ -327,6 +328,7 @@ class Scanner:
     cut_left: double
 
     # Run r has the cells from run_cells[r]; a cell is the weight of one class.
+    most_runs: int32
     run_count: int32
     run_codes: int32[::1]
     run_weights: double[::1]
@@ -375,6 +377,7 @@ class Scanner:
         self.test_split_bits = _doubles(count)
         self.test_named = _ints(count, MOST_NAMED)
         self.word_choices = _ints(count)
+        self.most_runs = data.value_counts[data.kinds == matrix.CATEGORY].max(initial=0) + 2
         self.top = _ints(MOST_NAMED + 1)
         self.orderings = _ints(MOST_ORDERINGS)
 
@@ -387,12 +390,15 @@ class Scanner:
         self.sample = memoryview(np.empty(room // 8 + 2, np.int64))
         self.lined_labels = memoryview(np.empty(room, np.int16))
         self.lined_weights = memoryview(np.empty(room))
-        self.run_codes = _ints(room)
-        self.run_weights = _doubles(room)
-        self.run_cells = _ints(room)
-        self.run_keys = _doubles(room)
-        self.cell_labels = _ints(room)
-        self.cell_weights = _doubles(room)
+        self.lined_cuts = memoryview(np.empty(room, np.int16))
+        runs = min(room, self.most_runs)
+        self.run_codes = _ints(runs)
+        self.run_weights = _doubles(runs)
+        self.run_cells = _ints(runs)
+        self.run_keys = _doubles(runs)
+        cells = min(room, runs * len(self.totals))
+        self.cell_labels = _ints(cells)
+        self.cell_weights = _doubles(cells)
 
     @cython.cfunc
     @cython.nogil
@@ -590,11 +596,14 @@ class Scanner:
                     least = max(least, missing + half)
             if missing_side:
                 self.scale.clear()
-            cuts = self.best_cut(feature, base, unknown, least, most)
+            cuts = self.mark_cuts(feature, base, unknown, least, most)
+            if not cuts:
+                continue
+            charge = self.cut_charge * log2(cuts)
+            self.best_cut(unknown, charge + self.test_bits[feature])
             if self.cut_index < 0:
                 continue
-            bits = self.cut_bits - self.cut_charge * log2(cuts)
-            if self.offer(feature, CUT, bits, self.cut_left):
+            if self.offer(feature, CUT, self.cut_bits - charge, self.cut_left):
                 self.tests[feature, LOW] = self.entries[base + self.cut_index] >> 32
                 self.tests[feature, HIGH] = self.entries[base + self.cut_index + 1] >> 32
                 is_high_larger: bint = 2 * self.cut_left <= weight + TIE
@@ -602,31 +611,48 @@ class Scanner:
 
     @cython.cfunc
     @cython.nogil
-    def best_cut(
+    def mark_cuts(
         self, feature: int32, base: longlong, begin: int32, least: double, most: double
     ) -> int32:
-        """Find the best cut that leaves from `least` to `most` on the left; count the cuts.
+        """Mark and count the cuts that leave from `least` to `most` on the left."""
+        entries, weights, marks = self.entries, self.lined_weights, self.lined_cuts
+        left, weight_mask = self.scale.left_weight, self.weight_mask
+        is_crowded = self.is_crowded[feature]
+        cuts: int32 = 0
+        index: longlong
+        for index in range(begin, self.size - 1):
+            left += weights[index & weight_mask]
+            code, next_code = entries[base + index] >> 32, entries[base + index + 1] >> 32
+            is_cut: int32 = (code != next_code) & (left >= least) & (left <= most)
+            if is_crowded and is_cut:
+                low = self.levels[self.offsets[feature] + code]
+                is_cut = self.levels[self.offsets[feature] + next_code] > low + self.min_gap
+            marks[index] = is_cut
+            cuts += is_cut
+        return cuts
+
+    @cython.cfunc
+    @cython.nogil
+    def best_cut(self, begin: int32, bits_to_beat: double) -> cython.void:
+        """Find the best of the marked cuts, if any gains more than these bits.
 
         A gain in nats is at most the chi-squared of the two sides, which needs no
         logarithm, and one case adds at most `steepest` bits to it. So most cuts are ruled
         out without reading the scale.
         """
         # The loop reads only locals, which the compiler can keep in registers.
-        entries, labels, weights = self.entries, self.lined_labels, self.lined_weights
-        lefts, inverse = self.scale.left, self.scale.inverse
-        weight_mask = self.weight_mask
+        labels, weights, marks = self.lined_labels, self.lined_weights, self.lined_cuts
+        lefts, inverse, weight_mask = self.scale.left, self.scale.inverse, self.weight_mask
         weight, left = self.scale.weight, self.scale.left_weight
         squares: double = 0
         for i in range(self.scale.class_count):
             label = self.scale.classes[i]
             squares += lefts[label] * lefts[label] * inverse[label]
-        self.cut_bits = 0
+        self.cut_bits = bits_to_beat
         self.cut_index = -1
-        nats_to_beat: double = 0
-        resume = least
+        nats_to_beat = bits_to_beat * LN_2
+        resume: double = 0
         steepest = log2(self.scale.class_count * max(weight, 1)) + 1.5
-        cuts: int32 = 0
-        is_crowded = self.is_crowded[feature]
         unread: longlong = begin
         index: longlong
         for index in range(begin, self.size - 1):
@@ -636,19 +662,10 @@ class Scanner:
             squares += case * (2 * before + case) * inverse[label]
             lefts[label] = before + case
             left += case
-            if left > most:
-                break
-            code, next_code = entries[base + index] >> 32, entries[base + index + 1] >> 32
-            is_cut: int32 = code != next_code
-            if is_crowded and is_cut:
-                low = self.levels[self.offsets[feature] + code]
-                is_cut = self.levels[self.offsets[feature] + next_code] > low + self.min_gap
-            if left >= least:
-                cuts += is_cut
             if left < resume:
                 continue
             spread = weight * (squares * weight - left * left)
-            if is_cut & (spread > nats_to_beat * left * (weight - left)):
+            if marks[index] & (spread > nats_to_beat * left * (weight - left)):
                 bits = self.bits_after(unread, index + 1, left)
                 unread = index + 1
                 if self.cut_bits - bits > steepest:
@@ -656,7 +673,6 @@ class Scanner:
                 if bits > self.cut_bits + TIE * self.weight:
                     self.cut_bits, self.cut_index, self.cut_left = bits, index, left
                     nats_to_beat = bits * LN_2
-        return cuts
 
     @cython.cfunc
     @cython.nogil
@@ -917,11 +933,12 @@ class Grower:
         self.moves = _ints(room, 2)
         self.halves = memoryview(np.empty(room, np.int32))
         self.lined_moves = memoryview(np.empty(room, np.int32))
-        self.branch_codes = _ints(room)
-        self.branch_sizes = _ints(room)
-        self.branch_weights = _doubles(room)
-        self.branch_starts = _ints(room)
-        self.cursors = _ints(room)
+        branches = min(room, self.scanner.most_runs)
+        self.branch_codes = _ints(branches)
+        self.branch_sizes = _ints(branches)
+        self.branch_weights = _doubles(branches)
+        self.branch_starts = _ints(branches)
+        self.cursors = _ints(branches)
         self.spare_entries = memoryview(np.empty(room, np.int64))
         self.spare_weights = memoryview(np.empty(room))
 
