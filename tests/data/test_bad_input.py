@@ -1,5 +1,9 @@
+import bz2
 import gzip
+import lzma
+import tarfile
 
+import pyarrow as pa
 import pytest
 from support.cases import cases, labelled, load, saved
 from support.places import GOLF
@@ -49,6 +53,12 @@ TEXT = GOLF.read_text()
         (TEXT.encode("utf-16"), {}, "--encoding"),
         (TEXT.encode("utf-16-le"), {}, "--encoding"),
         (gzip.compress(TEXT.encode(), mtime=0)[:-20], {}, "Cannot read .*cases.csv"),
+        (bz2.compress(TEXT.encode()), {}, "compressed with bzip2. Unpack it first"),
+        (lzma.compress(TEXT.encode()), {}, "compressed with xz"),
+        (pa.compress(TEXT.encode(), "zstd", asbytes=True), {}, "compressed with Zstandard"),
+        (gzip.compress(tarfile.TarInfo("golf.csv").tobuf(), mtime=0), {}, "a tar archive"),
+        (b"ARROW1\0\0\xff\xff", {}, "a Feather file. Save it as Parquet"),
+        (b"SQLite format 3\0\x10\0", {}, "a SQLite database"),
         (TEXT, {"encoding": "utf-9"}, '--encoding "utf-9" is not known'),
         (TEXT, {"delimiter": "::"}, "--delimiter takes one character"),
         (TEXT, {"decimal": ";"}, "--decimal takes"),

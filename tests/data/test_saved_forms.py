@@ -66,6 +66,8 @@ PLAIN_FORMS = {
     "no-break spaces": (prices("\u00a0{}\u00a0".format), {}),
     "currency codes": (prices("CHF {}".format), {}),
     "accounting": (prices(accounting), {}),
+    "accounting zeros": (prices(lambda x: accounting(x) if x else " $   -  "), {}),
+    "zeros in euros": (prices(lambda x: (german(x) if x else " -  ") + " \u20ac "), {}),
     "minus signs": (prices(lambda x: str(x).replace("-", "\u2212")), {}),
     "trailing minus": (prices(lambda x: f"{-x}-" if x < 0 else x), {}),
     "percent": (respelled("share", lambda x, _: f"{x} %"), {}),

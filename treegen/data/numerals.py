@@ -15,7 +15,7 @@ from treegen.data.cells import Cells
 from treegen.data.dataset import Doubles, NumberColumn, Rows
 from treegen.data.names import excerpt, quoted_list
 from treegen.errors import DataError
-from treegen.model.numbers import CURRENCY_CODES, GRAMMAR, NOTATIONS
+from treegen.model.numbers import ACCOUNTING_ZERO, CURRENCY_CODES, GRAMMAR, NOTATIONS
 from treegen.model.schema import Feature
 from treegen.prose import quoted
 
@@ -29,7 +29,7 @@ NO_NUMBER = (*NO_VALUE, "none", "nil", "missing", ".", "-", "--", "---", "\u2013
 
 PLAIN = f"(?i)^{GRAMMAR}$"
 _AFFIX = f"[^0-9A-Za-z]*(?:{CURRENCY_CODES})?[^0-9A-Za-z]*"
-_DECORATED = f"^{_AFFIX}[0-9][-+0-9.,eE '\u2019\u00a0\u202f]*{_AFFIX}$"
+_DECORATED = f"^{_AFFIX}[0-9][-+0-9.,eE '\u2019\u00a0\u202f]*{_AFFIX}$|{ACCOUNTING_ZERO}"
 _DECORATIONS = [name for name in NOTATIONS if not name.startswith(("thousands", "decimal"))]
 _SPACERS = ("thousands space", "thousands apostrophe")
 _SPACER = " '\u2019\u00a0\u202f"

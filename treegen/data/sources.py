@@ -45,6 +45,15 @@ SIGNATURES = {
     "jsonl": re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"'),
     "arff": re.compile(rb"(?i)\s*(%.*\n\s*)*@relation\s"),
 }
+# These would else be taken for text in the wrong encoding.
+UNREAD = {
+    "compressed with bzip2. Unpack it": re.compile(rb"BZh[1-9]1AY&SY"),
+    "compressed with xz. Unpack it": re.compile(rb"\xfd7zXZ\0"),
+    "compressed with Zstandard. Unpack it": re.compile(rb"\x28\xb5\x2f\xfd"),
+    "a tar archive. Unpack it": re.compile(rb"(?s).{257}ustar *\0"),
+    "a Feather file. Save it as Parquet": re.compile(rb"ARROW1\0"),
+    "a SQLite database. Export the table as CSV": re.compile(rb"SQLite format 3\0"),
+}
 
 # Names the format of a file that neither its extension nor a signature tells.
 Fallback = Callable[[Stream], str]
@@ -153,6 +162,9 @@ def _path_blocks(
 
 
 def _format(stream: Stream) -> str | None:
+    for what, signature in UNREAD.items():
+        if signature.match(stream.head):
+            raise DataError(f"{stream.name} is {what} first.")
     if c45.has_names(stream.path):
         return "c45"
     signed = (name for name, signature in SIGNATURES.items() if signature.match(stream.head))

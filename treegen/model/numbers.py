@@ -10,6 +10,8 @@ BLANKS = " \t\n\v\f\r"
 GRAMMAR = r"[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
 
 CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|US[$]|R[$]|kr|z\u0142"
+_SIGN = "[$\u00a3\u00a5\u20a0-\u20bf]"
+ACCOUNTING_ZERO = f"^({_SIGN}[ \u00a0]*-|-[ \u00a0]*{_SIGN})$"
 
 
 class Rewrite(NamedTuple):
@@ -23,8 +25,9 @@ class Rewrite(NamedTuple):
 # They apply in this order.
 NOTATIONS = {
     "no-break space": Rewrite("^\u00a0+|\u00a0+$", ""),
+    "accounting zero": Rewrite(ACCOUNTING_ZERO, "0"),
     "currency code": Rewrite(f"[ \u00a0]?({CURRENCY_CODES})[ \u00a0]*", ""),
-    "currency": Rewrite("[ \u00a0]?[$\u00a3\u00a5\u20a0-\u20bf][ \u00a0]*", ""),
+    "currency": Rewrite(f"[ \u00a0]?{_SIGN}[ \u00a0]*", ""),
     "percent": Rewrite("[ \u00a0\u202f]?%$", ""),
     "minus sign": Rewrite("^\u2212", "-"),
     "bracketed negative": Rewrite("^[(]([^()]*)[)]$", r"-\1"),

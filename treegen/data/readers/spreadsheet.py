@@ -37,7 +37,7 @@ def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Blo
     except calamine.CalamineError as error:
         raise DataError(
             f"{stream.name} cannot be read as a workbook: {visible(str(error))}. "
-            "If it is something else, say what with --format."
+            "If it is a zip archive, unpack it; if something else, say what with --format."
         ) from None
     source = Source(f"{stream.name}, sheet {quoted(sheet.name)}")
     head = [[spelling(cell) or "" for cell in row] for row in rows[:HEAD_ROWS]]
