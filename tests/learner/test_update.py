@@ -1,6 +1,7 @@
 """Retraining keeps what holds, and learns what has changed."""
 
 import difflib
+import random
 
 import pytest
 from sklearn.tree import DecisionTreeClassifier
@@ -31,6 +32,18 @@ def test_more_of_the_same_changes_no_rule_and_no_comment(options):
     new = treegen.update(old, cases)
     assert rule_lines(new) == rule_lines(old)
     assert new.case_count == 2200
+
+
+def test_a_tenth_more_seldom_changes_a_test_where_many_trees_fit_alike():
+    changed = 0
+    for draw in map(random.Random, range(10)):
+        cases = []
+        for _ in range(330):
+            case = {f"x{i}": round(draw.gauss(0, 1), 2) for i in range(6)}
+            cases.append(case | {"y": "ab"[sum(case.values()) + draw.gauss(0, 2) > 0]})
+        old = treegen.learn(cases[:300])
+        changed += node_tests(treegen.update(old, cases)) != node_tests(old)
+    assert changed <= 1
 
 
 def test_a_planted_change_is_learned_and_named_and_nothing_else_moves():

@@ -26,10 +26,12 @@ from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Threshold, Tree
 
 # A change must save this many standard deviations of the errors that it affects,
-_DEVIATIONS = 0.7
+_DEVIATIONS = 1.0
 # and this many errors for the change itself and for each rule that it removes or adds.
 _CHANGE_PRICE = 0.5
-_RULE_PRICE = 0.08
+_RULE_PRICE = 0.13
+# Rules that were reviewed already cost less to keep: this share of the price of a new one.
+_KEPT_SHARE = 0.25
 
 
 class _Subtree(NamedTuple):
@@ -143,7 +145,8 @@ class _Mender:
         price = self._settings.leaf_price or 0
 
         def advantage(rival: _Subtree) -> float:
-            saved = kept.errors - rival.errors + price * (kept.leaves - rival.leaves)
+            fewer = kept.leaves - rival.leaves
+            saved = kept.errors - rival.errors + price * min(fewer, _KEPT_SHARE * fewer)
             affected = weights[(kept.answers == labels) != (rival.answers == labels)].sum()
             rewritten = _RULE_PRICE * (kept.leaves + rival.leaves)
             return float(_surplus(saved - rewritten, affected))
