@@ -217,3 +217,19 @@ def test_each_error_is_a_treegen_error(golf, call, error, message):
 def test_predict_takes_one_mapping(record):
     with pytest.raises(treegen.DataError, match="one record"):
         treegen.learn(GOLF, algorithm="c45").predict(record)
+
+
+@pytest.mark.parametrize("given", [lambda frame: frame, lambda frame: frame.to_dict("records")])
+def test_columns_named_by_numbers_are_predicted_and_noted(given, caplog):
+    frame = pd.DataFrame([[i % 10, "high" if i % 10 > 4 else "low"] for i in range(100)])
+    model = treegen.learn(given(frame))
+    assert frame.apply(model.predict, axis=1).tolist() == frame[1].tolist()
+    assert "frame.rename(columns=str)" in caplog.text
+
+
+@pytest.mark.parametrize("function", [treegen.learn, treegen.evaluate])
+def test_columns_that_were_left_out_unasked_are_noted(function, caplog):
+    waits = pd.to_timedelta(np.arange(40) % 20, unit="h")
+    frame = pd.DataFrame({"wait": waits, "n": 1, "spare": 2, "y": ["a", "b"] * 20})
+    function(frame, ignore="spare")
+    assert 'Left out: "wait" holds durations, not numbers.' in caplog.messages

@@ -50,7 +50,9 @@ def learn(
     """Learn a model that predicts `label`, which by default is the last column."""
     recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
     with thread_limit(thread_option(options)):
-        return take_lesson(data, recipe)[0].model
+        lesson, cases = take_lesson(data, recipe)
+    _note_left_out(cases)
+    return lesson.model
 
 
 def update(
@@ -96,7 +98,8 @@ def evaluate(
     with thread_limit(thread_option(options)):
         if model is None:
             folds = _FOLDS if folds is None else whole_number("folds", folds)
-            return cross_validate(_dataset(data, recipe), recipe, folds, sizes)
+            _note_left_out(cases := _dataset(data, recipe))
+            return cross_validate(cases, recipe, folds, sizes)
         _require_models(model)
         given = {**options, "algorithm": algorithm, "folds": folds, "sizes": sizes or None}
         refuse_all_but(given, (*READING, "threads"), "A given model is scored as it is")
@@ -253,6 +256,16 @@ def _batches(
         unseen.add(batch.unseen)
         yield batch
     _note(unseen.notes())
+
+
+def _note_left_out(cases: Dataset) -> None:
+    """`build` has these in its summary."""
+    from treegen.data.columns import REASONS
+    from treegen.data.notes import left_out_notes
+
+    _note(
+        left_out_notes({n: why for n, why in cases.left_out.items() if why != REASONS["ignored"]})
+    )
 
 
 def _note(notes: Iterable[str]) -> None:

@@ -50,6 +50,7 @@ def test_the_json_summary():
         "unpruned": {"leaves": 5, "errors": 0},
         "pruned": {"leaves": 5, "errors": 0},
         "estimated_error": pytest.approx(0.385, abs=0.001),
+        "weighted": False,
         "written": ["golf.py", "golf.tree.json"],
     }
 
@@ -152,3 +153,13 @@ def test_each_emitting_flag_has_its_effect(golf, command, output, flag, text):
 def test_an_output_that_hides_a_standard_module_earns_a_note():
     assert "standard library" not in run("build 2025.csv -o email.tcl -o rules.py").stderr
     assert "standard library" in run("build 2025.csv -o email.py").stderr
+
+
+def test_an_estimate_by_weight_says_so():
+    assert "% by weight" in run("build golf.csv -o golf.py --class-weight balanced").stdout
+
+
+def test_sql_says_which_columns_it_needs_as_plain_numbers():
+    write("cuts.csv", "cut,y\n" + "5%,no\n20%,yes\n" * 10)
+    assert 'The SQL needs plain numbers in "cut"' in run("build cuts.csv -o cuts.sql").stderr
+    assert '"cut" must hold plain numbers: 12 for 12%' in read("cuts.sql")

@@ -223,3 +223,11 @@ def test_check_without_the_data_says_so(loans):
 def test_the_accuracy_gate(loans, least, status):
     result = run(f"check rules.tree.json --data - --min-accuracy {least}", status, read("2026.csv"))
     assert "right on 77.50% of the records" in (result.stdout if status else result.stderr)
+
+
+def test_update_says_where_it_overwrites_a_hand_edit(loans):
+    edit("rules.py", "30000", "31000")
+    edit("rules.tcl", "\n", "\r\n")
+    notes = run("update rules.tree.json").stderr
+    assert "rules.py had been edited, and is overwritten." in notes
+    assert "rules.tcl" not in notes

@@ -167,3 +167,7 @@ def test_the_mail_round():
     run("check sort.tree.json")
     edit("mail/spam.mbox", "Lottery a", "Lottery tonight")
     assert "has changed" in run("check sort.tree.json", 1).stdout
+
+
+def test_a_model_given_to_evaluate_as_data_gets_a_pointer(golf):
+    assert "--model golf.tree.json" in run("evaluate golf.tree.json golf.csv", 2).stderr

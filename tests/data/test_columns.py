@@ -335,3 +335,12 @@ def test_codes_that_end_in_a_letter_have_no_unit():
 def test_doubtful_classes_earn_a_note(labels, note):
     (found,) = load([{"x": "p", "y": label} for label in labels * 3]).notes
     assert found.startswith(note)
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_noted"), [(["3.1", "3.9", "3.10"], True), (["3.10", "3.0", "3", "30"], False)]
+)
+def test_versions_that_read_as_one_number_earn_a_note(cells, is_noted):
+    notes = load([{"x": cell, "y": "ab"[i % 2]} for i, cell in enumerate(cells * 2)]).notes
+    assert any('"x" has both 3.1 and 3.10' in note for note in notes) == is_noted
+    assert len(notes) == is_noted

@@ -149,6 +149,19 @@ def test_no_shorter_decimal_separates():
         assert low <= found < high and len(f"{found:g}".rstrip("0")) == fewest
 
 
+@pytest.mark.parametrize("kept", [("region", "channel"), ("age", "debt")])
+def test_copies_of_rows_are_not_taken_for_leakage(kept, caplog):
+    treegen.learn([{name: c[name] for name in (*kept, "outcome")} for c in loans(60)] * 60)
+    assert "leakage" not in caplog.text
+
+
+@pytest.mark.parametrize(("others", "is_advised"), [(50, False), (500, True)])
+def test_only_a_rare_class_without_a_rule_earns_advice_on_weights(others, is_advised, caplog):
+    treegen.learn([{"x": "same", "y": label} for label in "a" * others + "b" * 50])
+    assert 'No rule gives "b"' in caplog.text
+    assert ("--class-weight balanced" in caplog.text) == is_advised
+
+
 def test_a_column_that_gives_the_label_away_earns_a_warning(caplog):
     cases = loans(200)
     treegen.learn(cases)

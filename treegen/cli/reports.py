@@ -30,11 +30,12 @@ def summary_text(summary: Summary, is_last_column: bool, written: Sequence[Path]
             rows.append((heading, listed(names, _MOST_COLUMNS)))
     if left_out := [f"{visible(name)} ({why})" for name, why in summary.left_out.items()]:
         rows.append(("Left out", listed(left_out, _MOST_COLUMNS)))
+    basis = "by weight" if summary.weighted else "(treegen evaluate measures it)"
     rows += [
         ("Algorithm", summary.algorithm),
         ("Before pruning", _size(*summary.unpruned, summary.cases)),
         ("After pruning", _size(*summary.pruned, summary.cases)),
-        ("Estimated error", f"{summary.estimated_error:.1%} (treegen evaluate measures it)"),
+        ("Estimated error", f"{summary.estimated_error:.1%} {basis}"),
     ]
     lines = [_headed(heading, text) for heading, text in rows]
     return "\n".join([*lines, wrote(written)] if written else lines)

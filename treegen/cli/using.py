@@ -10,6 +10,7 @@ from treegen.cli import flags, reports
 from treegen.cli.terminal import rows_out, say, say_json
 from treegen.model.recipe import Recipe
 from treegen.options import recipe_with
+from treegen.prose import visible
 from treegen.threads import thread_limit
 
 
@@ -62,6 +63,8 @@ def evaluate(data: tuple[str, ...], model: Path | None, as_json: bool, **options
       treegen evaluate loans.csv --label outcome --sizes
       treegen evaluate held-out.csv --model rules.tree.json
     """
+    if models := [path for path in data if path.endswith(".tree.json")]:
+        raise click.UsageError(f"To score a saved model, write --model {visible(models[0])}.")
     evaluation = api.evaluate(data, model=api.load(model) if model else None, **options)
     if as_json:
         say_json(evaluation.as_json())

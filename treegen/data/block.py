@@ -17,7 +17,9 @@ from treegen.model.schema import Record
 from treegen.prose import listed
 
 # A "string" is a category, a text or an identifier, but never a number.
-Declared = Literal["number", "category", "text", "string", "date", "nested", "ignored", "unnamed"]
+Declared = Literal[
+    "number", "category", "text", "string", "date", "duration", "nested", "ignored", "unnamed"
+]
 Form = Literal["grid", "frame", "objects", "documents", "mail"]
 
 

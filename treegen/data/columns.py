@@ -13,7 +13,7 @@ from treegen.data.cells import Cells
 from treegen.data.dataset import Codes, Column, NumberColumn
 from treegen.data.identifiers import first_words_tell_label, number_keys
 from treegen.data.kinds import guess_kind
-from treegen.data.notes import mixed_units, mostly_numbers, unread_quantities
+from treegen.data.notes import merged_decimals, mixed_units, mostly_numbers, unread_quantities
 from treegen.data.numerals import (
     Numerals,
     number_column,
@@ -32,6 +32,7 @@ MANY_ROWS = 100_000
 REASONS = {
     "empty": "has no values",
     "date": "holds dates",
+    "duration": "holds durations, not numbers",
     "name": "looks like an identifier",
     "nested": "holds lists or objects",
     "ignored": "is ignored",
@@ -106,7 +107,9 @@ def _survey(cells: Cells, chosen: Kind | None, labels: Codes, decimal: str | Non
     kind = guess_kind(cells, numerals)
     if kind == "name" and first_words_tell_label(cells, labels):
         kind = "text"
-    notes = tuple(unread_quantities(cells, numerals)) if kind != "number" else ()
+    notes = tuple(
+        merged_decimals(cells) if kind == "number" else unread_quantities(cells, numerals)
+    )
     return _Survey(cells, kind, numerals if kind in ("number", "category") else None, True, notes)
 
 

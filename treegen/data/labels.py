@@ -62,7 +62,7 @@ def _likeness(cells: Cells) -> str | None:
     """What the cells are, if they are too many and too rare to be classes."""
     rows, distinct = len(cells.codes), len(cells.distinct)
     numerals = read_numerals(cells, None)
-    if distinct > 5 and (cells.declared == "date" or are_dates(cells, numerals)):
+    if distinct > 5 and (cells.declared in ("date", "duration") or are_dates(cells, numerals)):
         return "a date"
     if are_numbers(cells, numerals):
         has_fractions = (numerals.values[np.isfinite(numerals.values)] % 1).any()

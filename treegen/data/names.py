@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from treegen import limits
 from treegen.errors import DataError, suggestion
@@ -14,6 +14,15 @@ INVISIBLE = "\u00a0\u200b\u202f\u3000\ufeff"
 
 def column_name(header: str) -> str:
     return header.strip(BLANKS + INVISIBLE)
+
+
+def retyped_notes(keys: Iterable[object]) -> Iterator[str]:
+    """Rules name a column by text, and would find nothing in a row that has the key 0."""
+    if names := [str(key) for key in keys if not isinstance(key, str)]:
+        yield (
+            f"Column names that are not text are read as {quoted_list(names, 3)}. Give emitted "
+            "code rows with such text keys, as from frame.rename(columns=str)."
+        )
 
 
 def check_names(names: Sequence[str], origin: str) -> None:

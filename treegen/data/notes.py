@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from treegen.data.arrays import Mask, is_text, matches, picked
+from treegen.data.arrays import Mask, is_text, mask, matches, picked
 from treegen.data.block import Block
 from treegen.data.categories import without_zero_fraction
 from treegen.data.cells import Cells
@@ -57,6 +57,26 @@ def mixed_units(cells: Cells, numerals: Numerals) -> Iterator[str]:
     if len(units - {""}) > 1 or units == {"%", ""}:
         shown = " and ".join(excerpt(unit) if unit else "no unit" for unit in sorted(units)[-2:])
         yield f"{quoted(cells.name)} has numbers with {shown}, which are read without converting."
+
+
+def merged_decimals(cells: Cells) -> Iterator[str]:
+    """Versions 3.1 and 3.10 differ, though prices do not."""
+    if not is_text(cells.distinct):
+        return
+    padded = picked(cells.texts, mask(pc.ends_with(cells.texts, "0")))
+    padded = picked(padded, matches(padded, "^[0-9]+[.][0-9]?[1-9]0$"))
+    twins = picked(cells.texts, mask(pc.is_in(cells.texts, pc.ascii_rtrim(padded, "0"))))
+    if len(twins):
+        short = pc.min(twins).as_py()
+        yield (
+            f"{quoted(cells.name)} has both {short} and {short}0, which are one number. "
+            "If they differ, as versions do, --categorical keeps them apart."
+        )
+
+
+def left_out_notes(left_out: Mapping[str, str]) -> Iterator[str]:
+    if reasons := [f"{quoted(name)} {reason}" for name, reason in left_out.items()]:
+        yield f"Left out: {listed(reasons, 10)}."
 
 
 def unread_quantities(cells: Cells, numerals: Numerals) -> Iterator[str]:

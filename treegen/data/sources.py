@@ -131,7 +131,7 @@ def _any_blocks(
     data: Any, reading: ReadOptions, notes: list[str], fallback: Fallback
 ) -> Iterator[Block]:
     if frames.is_frame(data):
-        return frames.read_frame(data)
+        return frames.read_frame(data, notes)
     data = listed_if_paths(data)
     if paths := source_paths(data):
         return chain.from_iterable(_path_blocks(path, reading, notes, fallback) for path in paths)
@@ -140,7 +140,7 @@ def _any_blocks(
             "The data must be a path, a list of paths, a frame or an iterable of dicts, "
             f"not of type {type(data).__name__}."
         )
-    return objects.read_objects(enumerate(data), Source("the data", "objects", "record"))
+    return objects.read_objects(enumerate(data), Source("the data", "objects", "record"), notes)
 
 
 def _path_blocks(

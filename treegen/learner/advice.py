@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treegen.data.dataset import CategoryColumn, Codes, Dataset, NumberColumn
+from treegen.data.dataset import CategoryColumn, Codes, Dataset, NumberColumn, Rows
 from treegen.learner import scan
 from treegen.model.model import Model
 from treegen.prose import counted, listed, quoted
 
-# Prepared cases are in an order as good as random, so the first ones are a fair sample.
 _LEAK_SAMPLE = 10_000
 _SLOW_UNCOMPILED_CELLS = 20_000
 
@@ -25,9 +24,10 @@ def notes_before(cases: Dataset) -> Iterator[str]:
             f"The weights add up to {cases.weights.sum():.3g} over {counted(len(cases), 'row')}. "
             "A weight of 1 counts as one case, so small weights give a small tree; scale them up."
         )
-    labels = cases.labels[:_LEAK_SAMPLE]
-    for column in sorted(cases.columns, key=lambda column: column.feature.name):
-        if isinstance(column, NumberColumn | CategoryColumn) and _gives_away(column, labels):
+    columns = [c for c in cases.columns if isinstance(c, NumberColumn | CategoryColumn)]
+    rows = _distinct_rows([cases.labels, *(column.codes for column in columns)])[:_LEAK_SAMPLE]
+    for column in sorted(columns, key=lambda column: column.feature.name):
+        if _gives_away(column.take(rows), cases.labels[rows]):
             name = quoted(column.feature.name)
             yield (
                 f"Possible leakage: {name} gives the label away by itself. If it is not known "
@@ -35,9 +35,17 @@ def notes_before(cases: Dataset) -> Iterator[str]:
             )
 
 
+def _distinct_rows(columns: list[Codes]) -> Rows:
+    """Prepared cases are in an order as good as random, except that copies are neighbours."""
+    is_new = np.arange(len(columns[0])) == 0
+    for codes in columns:
+        is_new[1:] |= codes[1:] != codes[:-1]
+    return np.flatnonzero(is_new)
+
+
 def _gives_away(column: NumberColumn | CategoryColumn, labels: Codes) -> bool:
     """Whether neighbours in the column almost always share a label, as few would by chance."""
-    codes = column.codes[: len(labels)]
+    codes = column.codes
     order = np.argsort(codes, kind="stable")
     differs = np.diff(labels[order]) != 0
     shares = np.bincount(labels) / len(labels)
@@ -56,5 +64,6 @@ def notes_after(model: Model) -> Iterator[str]:
     if ruleless := [name for name in model.classes if name in cases and name not in given]:
         classes = listed([f"{quoted(name)} ({counted(cases[name], 'case')})" for name in ruleless])
         is_balanced = model.recipe.learning.class_weight == "balanced"
-        advice = "" if is_balanced else " To favour rare classes, use --class-weight balanced."
-        yield f"No rule gives {classes}.{advice}"
+        is_rare = min(map(cases.__getitem__, ruleless)) < 0.8 * max(cases.values())
+        advice = " To favour rare classes, use --class-weight balanced."
+        yield f"No rule gives {classes}.{advice if is_rare and not is_balanced else ''}"

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from treegen.data.dataset import Dataset
 from treegen.learner.learn import Lesson
 from treegen.learner.settings import settings_of
@@ -23,6 +25,7 @@ class Summary:
     columns          each feature's kind
     left_out         each other column, with the reason
     estimated_error  C4.5's pessimistic estimate for new cases, from 0 to 1
+    weighted         whether that is a share of weight, and not of rows
     """
 
     algorithm: str
@@ -35,6 +38,7 @@ class Summary:
     unpruned: Size
     pruned: Size
     estimated_error: float
+    weighted: bool
 
 
 def summary_of(lesson: Lesson, cases: Dataset) -> Summary:
@@ -52,6 +56,7 @@ def summary_of(lesson: Lesson, cases: Dataset) -> Summary:
         unpruned=Size(*lesson.before_pruning()),
         pruned=pruned,
         estimated_error=estimated_error(model),
+        weighted=bool(np.ptp(cases.weights) > 0),
     )
 
 

@@ -63,6 +63,9 @@ class Model:
                 f"predict takes one record, as a mapping from column names to values, not a "
                 f"{type(record).__name__}."
             )
+        if any(feature.name not in record for feature in self.tested_features):
+            # A frame's column 0 was learned as "0".
+            record = {str(key): value for key, value in record.items()}
         return self.decide({f.name: f.read(record) for f in self.tested_features})
 
     def decide(self, values: Mapping[str, Any]) -> str:

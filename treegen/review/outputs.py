@@ -9,6 +9,7 @@ from pathlib import Path
 
 from treegen.emitter.source import emit_source, is_emitted
 from treegen.emitter.targets import target_for
+from treegen.emitter.targets.sql import notated
 from treegen.emitter.verify import verify_python
 from treegen.errors import ModelError, OptionError, OutputError
 from treegen.files import require_writable, write_files
@@ -73,6 +74,8 @@ def publish(
                 f"{shown(path)} has the name of a module of Python's standard library, which it "
                 "hides from any script beside it, and from itself. Choose another name."
             )
+    if "sql" in map(target_for, paths) and (names := notated(model.tested_features)):
+        _logger.warning(f"The SQL needs plain numbers in {names}, unlike the training data's.")
     return model
 
 
@@ -103,7 +106,12 @@ def republish(
     """Write the model and its recorded outputs, each with its recorded options."""
     check_recorded_outputs(model, model_path, templates)
     outputs = [with_templates(output, templates) for output in model.recipe.outputs]
-    return _write(model, model_path, outputs, examples)
+    texts = ((output, present_text(output.path)) for output in outputs)
+    edited = [output.path for output, text in texts if text and digest(text) != output.sha256]
+    model = _write(model, model_path, outputs, examples)
+    for path in edited:
+        _logger.warning(f"{shown(path)} had been edited, and is overwritten.")
+    return model
 
 
 def _write(

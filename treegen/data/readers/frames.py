@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from treegen.data.arrays import Array, flat, spelled, trimmed
 from treegen.data.block import Block, Declared, RawColumn, Source, new_block, python_column
+from treegen.data.names import retyped_notes
 from treegen.data.readers.streams import Stream
 from treegen.errors import DataError
 from treegen.model.recipe import ReadOptions
@@ -22,10 +23,11 @@ def is_frame(data: object) -> bool:
     return _is_pandas(data) or hasattr(data, "__arrow_c_stream__")
 
 
-def read_frame(frame: Any) -> Iterator[Block]:
+def read_frame(frame: Any, notes: list[str]) -> Iterator[Block]:
     source = Source("the frame", "frame")
     try:
         if _is_pandas(frame):
+            notes += retyped_notes(frame.columns)
             columns = [_pandas_column(series) for _, series in frame.items()]
             yield new_block(source, list(map(str, frame.columns)), columns, np.arange(len(frame)))
         else:
@@ -93,8 +95,10 @@ def _arrow_column(cells: Array) -> RawColumn:
         return RawColumn(cells, floats=bool(pc.any(pc.less(pc.floor(cells), cells)).as_py()))
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return RawColumn(cells)
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return RawColumn(cells, declared="date")
+    if pa.types.is_duration(kind):
+        return RawColumn(cells, declared="duration")
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return RawColumn(pc.cast(cells, pa.large_string()))
     declared: Declared | None = "nested" if pa.types.is_nested(kind) else None

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from treegen import limits
 from treegen.data.block import Block, Source, new_block, python_column
-from treegen.data.names import check_names, column_name
+from treegen.data.names import check_names, column_name, retyped_notes
 from treegen.data.readers.streams import Stream, decoded, numbered_lines
 from treegen.errors import DataError
 from treegen.model.recipe import ReadOptions
@@ -27,17 +27,20 @@ def read(stream: Stream, reading: ReadOptions, notes: list[str]) -> Iterator[Blo
             raise DataError(f"{stream.name} is empty.")
         if first.startswith("["):
             items = _parse(first + "\n" + text.read(), number, stream.name)
-            yield from read_objects(enumerate(items, 1), Source(stream.name, "objects", "item"))
+            source = Source(stream.name, "objects", "item")
+            yield from read_objects(enumerate(items, 1), source, notes)
             return
         source = Source(stream.name, "objects", "line")
         sized = ((len(line), (n, line)) for n, line in chain([(number, first)], lines))
         for group in groups(sized):
-            yield _block([(n, _parse(line, n, stream.name)) for n, line in group], source)
+            yield _block([(n, _parse(line, n, stream.name)) for n, line in group], source, notes)
 
 
-def read_objects(numbered: Iterable[tuple[int, Any]], source: Source) -> Iterator[Block]:
+def read_objects(
+    numbered: Iterable[tuple[int, Any]], source: Source, notes: list[str]
+) -> Iterator[Block]:
     for group in groups((0, item) for item in numbered):
-        yield _block(group, source)
+        yield _block(group, source, notes)
 
 
 def groups(sized: Iterable[tuple[int, T]]) -> Iterator[list[T]]:
@@ -66,7 +69,7 @@ def _parse(text: str, line: int, origin: str) -> Any:
         raise DataError(f"{origin}, line {line}: a value is too long or too deep.") from None
 
 
-def _block(numbered: list[tuple[int, Any]], source: Source) -> Block:
+def _block(numbered: list[tuple[int, Any]], source: Source, notes: list[str]) -> Block:
     for number, record in numbered:
         if not isinstance(record, Mapping):
             raise DataError(
@@ -76,6 +79,7 @@ def _block(numbered: list[tuple[int, Any]], source: Source) -> Block:
     numbers, records = zip(*numbered)
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     headers = list(map(str, keys))
+    notes += retyped_notes(keys)
     if len(keys) > limits.COLUMNS:
         check_names(headers, source.name)
     try:

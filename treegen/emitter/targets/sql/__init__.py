@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 
 from treegen.emitter.flat import FlatRule, flat_rules
+from treegen.emitter.header import WIDTH
 from treegen.emitter.job import Job
 from treegen.emitter.names import Names, slug
 from treegen.emitter.syntax import filled
@@ -13,7 +15,8 @@ from treegen.emitter.targets.sql.reading import reading
 from treegen.errors import EmitError, OptionError
 from treegen.model.conditions import Categories, Condition, Numbers
 from treegen.model.model import Model
-from treegen.prose import quoted
+from treegen.model.schema import Feature
+from treegen.prose import listed, quoted
 
 _ROOM = 92
 # SQLite and DuckDB nest an expression at most 1,000 deep, and each AND is a level.
@@ -33,9 +36,13 @@ def emit(job: Job) -> str:
     names = Names(["true", "false", "t"])
     aliases = {f.name: dialect.identifier(names.claim(f.name)) for f in rules.features}
     wording = _Wording(dialect, aliases)
+    header = list(job.header)
+    if written := notated(rules.features):
+        needs = f"Unlike the training data, {written} must hold plain numbers: 12 for 12% or $12."
+        header += ["", *textwrap.wrap(needs, WIDTH, break_long_words=False)]
     return job.render(
         "sql/module.j2",
-        header=list(map(_comment, job.header)),
+        header=list(map(_comment, header)),
         dialect=dialect.title,
         table=".".join(map(dialect.identifier, _table_parts(job))),
         output=dialect.identifier(_output_name(job.model)),
@@ -45,6 +52,11 @@ def emit(job: Job) -> str:
         ],
         lateral=dialect.lateral,
     )
+
+
+def notated(features: Iterable[Feature]) -> str:
+    """The names of the numbers that training read through notations, which SQL does not."""
+    return listed([quoted(feature.name) for feature in features if feature.notations])
 
 
 def _comment(text: str) -> str:
