@@ -162,6 +162,11 @@ def test_only_a_rare_class_without_a_rule_earns_advice_on_weights(others, is_adv
     assert ("--class-weight balanced" in caplog.text) == is_advised
 
 
+def test_leakage_is_seen_among_few_distinct_rows(caplog):
+    treegen.learn([{"paid": "ny"[i % 2], "y": "ab"[i % 2]} for i in range(200)])
+    assert 'Possible leakage: "paid"' in caplog.text
+
+
 def test_a_column_that_gives_the_label_away_earns_a_warning(caplog):
     cases = loans(200)
     treegen.learn(cases)

@@ -10,6 +10,8 @@ from treegen.model.model import Model
 from treegen.prose import counted, listed, quoted
 
 _LEAK_SAMPLE = 10_000
+# With many more copies of each row, any column of distinct values would seem to leak.
+_MOST_COPIES = 8
 _SLOW_UNCOMPILED_CELLS = 20_000
 
 
@@ -25,7 +27,7 @@ def notes_before(cases: Dataset) -> Iterator[str]:
             "A weight of 1 counts as one case, so small weights give a small tree; scale them up."
         )
     columns = [c for c in cases.columns if isinstance(c, NumberColumn | CategoryColumn)]
-    rows = _distinct_rows([cases.labels, *(column.codes for column in columns)])[:_LEAK_SAMPLE]
+    rows = _sample([cases.labels, *(column.codes for column in columns)])
     for column in sorted(columns, key=lambda column: column.feature.name):
         if _gives_away(column.take(rows), cases.labels[rows]):
             name = quoted(column.feature.name)
@@ -35,12 +37,12 @@ def notes_before(cases: Dataset) -> Iterator[str]:
             )
 
 
-def _distinct_rows(columns: list[Codes]) -> Rows:
+def _sample(columns: list[Codes]) -> Rows:
     """Prepared cases are in an order as good as random, except that copies are neighbours."""
-    is_new = np.arange(len(columns[0])) == 0
+    is_kept = np.arange(len(columns[0])) < _MOST_COPIES
     for codes in columns:
-        is_new[1:] |= codes[1:] != codes[:-1]
-    return np.flatnonzero(is_new)
+        is_kept[_MOST_COPIES:] |= codes[_MOST_COPIES:] != codes[:-_MOST_COPIES]
+    return np.random.RandomState(0).permutation(np.flatnonzero(is_kept)[:_LEAK_SAMPLE])
 
 
 def _gives_away(column: NumberColumn | CategoryColumn, labels: Codes) -> bool:
