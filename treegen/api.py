@@ -48,10 +48,12 @@ def learn(
     data: Data, label: str | None = None, algorithm: str = "compact", **options: Unpack[Options]
 ) -> Model:
     """Learn a model that predicts `label`, which by default is the last column."""
+    from treegen.data.loading import left_out_notes
+
     recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
     with thread_limit(thread_option(options)):
         lesson, cases = take_lesson(data, recipe)
-    _note_left_out(cases)
+    _note(left_out_notes(cases))
     return lesson.model
 
 
@@ -92,13 +94,15 @@ def evaluate(
 
     There are ten `folds` by default. `sizes` also tries a range of `max_leaves`.
     """
+    from treegen.data.loading import left_out_notes
     from treegen.learner.validation import cross_validate, score
 
     recipe = recipe_with(Recipe(), {**options, "label": label, "algorithm": algorithm})
     with thread_limit(thread_option(options)):
         if model is None:
             folds = _FOLDS if folds is None else whole_number("folds", folds)
-            _note_left_out(cases := _dataset(data, recipe))
+            cases = _dataset(data, recipe)
+            _note(left_out_notes(cases))
             return cross_validate(cases, recipe, folds, sizes)
         _require_models(model)
         given = {**options, "algorithm": algorithm, "folds": folds, "sizes": sizes or None}
@@ -256,16 +260,6 @@ def _batches(
         unseen.add(batch.unseen)
         yield batch
     _note(unseen.notes())
-
-
-def _note_left_out(cases: Dataset) -> None:
-    """`build` has these in its summary."""
-    from treegen.data.columns import REASONS
-    from treegen.data.notes import left_out_notes
-
-    _note(
-        left_out_notes({n: why for n, why in cases.left_out.items() if why != REASONS["ignored"]})
-    )
 
 
 def _note(notes: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """Any source of labelled cases to a Dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -81,6 +81,12 @@ def load_dataset(
         notes=wording.condensed(notes),
         examples=examples,
     )
+
+
+def left_out_notes(dataset: Dataset) -> Iterator[str]:
+    """What was left out unasked, for callers that print no summary as `build` does."""
+    if unasked := {n: why for n, why in dataset.left_out.items() if why != REASONS["ignored"]}:
+        yield f"Left out: {_with_reasons(unasked, 10)}."
 
 
 def release_memory() -> None:
@@ -184,14 +190,17 @@ def _padding(table: Block) -> list[str]:
     return [name for name in unnamed if among(trimmed(table.columns[name].cells), [""]).all()]
 
 
+def _with_reasons(left_out: Mapping[str, str], most: int) -> str:
+    return listed([f"{quoted(name)} {reason}" for name, reason in left_out.items()], most)
+
+
 def _no_features(origin: str, label: str, left_out: dict[str, str]) -> DataError:
     if not left_out:
         return DataError(
             f"{origin} has no column to learn from but the label {quoted(label)}. "
             "If it should have more, name their separator with --delimiter."
         )
-    reasons = listed([f"{quoted(name)} {reason}" for name, reason in left_out.items()], 5)
     return DataError(
-        f"{origin} has no column to learn from: {reasons}. "
+        f"{origin} has no column to learn from: {_with_reasons(left_out, 5)}. "
         "--numeric, --categorical or --text keeps a column."
     )

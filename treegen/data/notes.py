@@ -74,11 +74,6 @@ def merged_decimals(cells: Cells) -> Iterator[str]:
         )
 
 
-def left_out_notes(left_out: Mapping[str, str]) -> Iterator[str]:
-    if reasons := [f"{quoted(name)} {reason}" for name, reason in left_out.items()]:
-        yield f"Left out: {listed(reasons, 10)}."
-
-
 def unread_quantities(cells: Cells, numerals: Numerals) -> Iterator[str]:
     """Cells such as `12 kg` and `1:30` have an order, which categories and identifiers lose."""
     if np.count_nonzero(numerals.strays) < 10:

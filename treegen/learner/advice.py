@@ -28,8 +28,9 @@ def notes_before(cases: Dataset) -> Iterator[str]:
         )
     columns = [c for c in cases.columns if isinstance(c, NumberColumn | CategoryColumn)]
     rows = _sample([cases.labels, *(column.codes for column in columns)])
+    labels = cases.labels[rows]
     for column in sorted(columns, key=lambda column: column.feature.name):
-        if _gives_away(column.take(rows), cases.labels[rows]):
+        if _gives_away(column.take(rows), labels):
             name = quoted(column.feature.name)
             yield (
                 f"Possible leakage: {name} gives the label away by itself. If it is not known "

@@ -61,6 +61,7 @@ class _Mender:
         self.draft = draft
         self._problem = problem
         self._settings = settings
+        self._leaf_price = settings.leaf_price or 0
         self._may_grow = may_grow
         self._real_columns = problem.cases.column_named
         self._columns = problem.practice_columns()
@@ -80,7 +81,7 @@ class _Mender:
         else:
             kept = yield self._with_mended_branches(root, real_rows, rows, depth)
         # With next to no errors and no rules to spare, nothing could win by enough.
-        could_save = kept.errors + (self._settings.leaf_price or 0) * (kept.leaves - 1)
+        could_save = kept.errors + _KEPT_SHARE * self._leaf_price * (kept.leaves - 1)
         if not len(real_rows) or could_save <= _CHANGE_PRICE + _RULE_PRICE * kept.leaves:
             return kept
         return self._winner(kept, list(self._rivals(kept, real_rows, rows, depth)), rows)
@@ -142,11 +143,10 @@ class _Mender:
 
     def _winner(self, kept: _Subtree, rivals: list[_Subtree], rows: Rows) -> _Subtree:
         labels, weights = self._problem.practice.labels[rows], self._problem.practice.weights[rows]
-        price = self._settings.leaf_price or 0
 
         def advantage(rival: _Subtree) -> float:
             fewer = kept.leaves - rival.leaves
-            saved = kept.errors - rival.errors + price * min(fewer, _KEPT_SHARE * fewer)
+            saved = kept.errors - rival.errors + self._leaf_price * min(fewer, _KEPT_SHARE * fewer)
             affected = weights[(kept.answers == labels) != (rival.answers == labels)].sum()
             rewritten = _RULE_PRICE * (kept.leaves + rival.leaves)
             return float(_surplus(saved - rewritten, affected))

@@ -1084,6 +1084,7 @@ class Grower:
                     )
         self.node_count += self.width
         self.move_cases(start, size, total)
+        # A position has 29 bits in `halves`.
         if self.width == 2 and total < 1 << 29:
             self.halve_entries(start, size, total, largest)
         else:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from treegen.emitter.source import emit_source, is_emitted
 from treegen.emitter.targets import target_for
-from treegen.emitter.targets.sql import notated
 from treegen.emitter.verify import verify_python
 from treegen.errors import ModelError, OptionError, OutputError
 from treegen.files import require_writable, write_files
@@ -74,8 +73,11 @@ def publish(
                 f"{shown(path)} has the name of a module of Python's standard library, which it "
                 "hides from any script beside it, and from itself. Choose another name."
             )
-    if "sql" in map(target_for, paths) and (names := notated(model.tested_features)):
-        _logger.warning(f"The SQL needs plain numbers in {names}, unlike the training data's.")
+    if "sql" in map(target_for, paths):
+        from treegen.emitter.targets.sql import notated
+
+        if names := notated(model.tested_features):
+            _logger.warning(f"The SQL needs plain numbers in {names}, unlike the training data's.")
     return model
 
 
