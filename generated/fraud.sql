@@ -1,13 +1,13 @@
 -- Decision rules learned by treegen.
 --
--- To change them, rebuild this file: hand edits are overwritten.
+-- Hand edits are overwritten. To change a rule, pin it in a policy.
 --
 -- Predicts:  "fraud", one of "no", "yes"; a score is the chance of "yes"
 -- Data:      2025.csv, 3,000 cases, sha256 906bc4cc
 -- Options:   --positive yes --max-flagged 0.15
 -- Rules:     7, flagging 436 training cases, with 102 of the 155 "yes"
 -- Held out:  flagging 148 of 1,000 test cases in 2026.csv, with 35 of the 55 "yes"
--- Rebuild:   treegen update fraud.tree.json
+-- Retrain:   treegen update fraud.tree.json
 --
 -- A missing or unseen value fails every comparison, so it takes the else branch.
 -- A rule's counts date from its last material change; `treegen show` has today's.

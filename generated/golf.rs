@@ -1,12 +1,12 @@
 // Decision rules learned by treegen.
 //
-// To change them, rebuild this file: hand edits are overwritten.
+// Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
 // Data:      golf.csv, 14 cases, sha256 8d0510a2
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
-// Rebuild:   treegen update golf.tree.json
+// Retrain:   treegen update golf.tree.json
 //
 // A missing or unseen value fails every comparison, so it takes the else branch.
 // A rule's counts date from its last material change; `treegen show` has today's.

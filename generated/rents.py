@@ -1,11 +1,11 @@
 """Decision rules learned by treegen.
 
-To change them, rebuild this file: hand edits are overwritten.
+Hand edits are overwritten. To change a rule, pin it in a policy.
 
 Predicts:  "rent", a number
 Data:      rents.csv, 400 cases, sha256 5cef8beb
 Rules:     11, typically off by 130 on the training cases
-Rebuild:   treegen update rents.tree.json
+Retrain:   treegen update rents.tree.json
 
 A missing or unseen value fails every comparison, so it takes the else branch.
 A rule's counts date from its last material change; `treegen show` has today's.

@@ -1,12 +1,12 @@
 // Decision rules learned by treegen.
 //
-// To change them, rebuild this file: hand edits are overwritten.
+// Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "folder", one of "alerts", "billing", "support"
 // Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 75b2db35
 // Options:   --algorithm list
 // Rules:     4, wrong on 0 training cases
-// Rebuild:   treegen update sort_mail.tree.json
+// Retrain:   treegen update sort_mail.tree.json
 //
 // A missing or unseen value fails every comparison, so it takes the else branch.
 // A rule's counts date from its last material change; `treegen show` has today's.

@@ -1,7 +1,7 @@
 """Decision rules learned by treegen: their tests, for pytest.
 
 The cases are made up from the rules: one for each rule, both sides of each threshold,
-and missing and unseen values. To change them, rebuild the rules.
+and missing and unseen values. treegen update writes them again.
 """
 
 import json

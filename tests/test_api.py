@@ -171,7 +171,7 @@ def test_a_notebook_shows_the_tree_as_text():
         ({"max_leaves": float("inf")}, "max_leaves must be a whole number"),
         ({"threads": "all"}, "threads must be a number"),
         ({"threads": 0}, "at least 1"),
-        ({"confidence": [0.1]}, "confidence must be a number"),
+        ({"confidence": [0.1]}, "--confidence takes a share"),
         ({"prune": "no"}, "prune must be True or False"),
         ({"cascade": np.ones(2)}, "cascade must be True or False"),
         ({"class_weight": [1, 2]}, "map classes to weights"),

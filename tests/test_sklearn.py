@@ -54,7 +54,12 @@ def test_a_pandas_frame_keeps_its_mixed_columns_orders_and_index():
     sizes = pd.Categorical(["small", "large"] * 3, ["small", "large"])
     frame = pd.DataFrame({"size": sizes, "label": [1, "a", "b"] * 2}, index=[5, 5, 3, 2, 1, 0])
     fitted = TreeClassifier("id3").fit(frame, [7, 8] * 3, sample_weight=[1, 2] * 3)
-    assert [f.values for f in fitted.model_.features] == [("small", "large"), ("1", "a", "b")]
+    assert fitted.model_.features[0].values == ("small", "large")
+    assert TreeClassifier("id3").fit(frame, [7, 8, 9] * 2).model_.features[1].values == (
+        "1",
+        "a",
+        "b",
+    )
     assert list(fitted.predict(frame)) == [7, 8] * 3
     assert list(frame.columns) == ["size", "label"]
 
@@ -155,3 +160,8 @@ def test_the_regressor_gives_its_models_numbers():
     assert list(fitted.predict(features)) == list(fitted.model_.predict_frame(features))
     assert fitted.model_.rule_count == 2 and fitted.score(features, cases["price"]) > 0.5
     assert "loss" not in TreeClassifier().get_params() and "positive" not in fitted.get_params()
+
+
+def test_one_weight_may_stand_for_all_and_no_probability_is_above_one():
+    X = [[i] for i in range(20)]
+    assert TreeClassifier().fit(X, [0] * 20, sample_weight=2.0).predict_proba(X).max() == 1

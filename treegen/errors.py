@@ -3,11 +3,15 @@
 import difflib
 from collections.abc import Iterable
 
+from treegen.passwords import without_passwords
 from treegen.prose import quoted
 
 
 class TreegenError(Exception):
     """Bad input or usage. The message names the cause and the way out."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_passwords(message))
 
 
 class DataError(TreegenError, ValueError):

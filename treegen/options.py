@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from treegen.errors import OptionError, suggestion
 from treegen.model.recipe import (
+    FROM_FILES,
     CaseOptions,
     EmitOptions,
     LearnOptions,
@@ -60,7 +61,14 @@ def with_options(part: Part, options: Keywords) -> Part:
 
 
 def recipe_with(recipe: Recipe, options: Keywords) -> Recipe:
-    return replace(recipe, **{name: with_options(getattr(recipe, name), options) for name in PARTS})
+    parts: dict[str, Any] = {name: with_options(getattr(recipe, name), options) for name in PARTS}
+    given = {name: options[name] for name in FROM_FILES if options.get(name) is not None}
+    files = {name: path for name, path in recipe.option_files if name not in given}
+    for name, value in given.items():
+        # A pipe cannot be read again.
+        if isinstance(value, str | os.PathLike) and os.path.isfile(value):
+            files[name] = Path(os.path.abspath(value))
+    return replace(recipe, **parts, option_files=tuple(sorted(files.items())))
 
 
 def refuse_all_but(options: Keywords, wanted: Iterable[str], reason: str) -> None:
@@ -115,6 +123,17 @@ def _number(name: str, value: Any) -> float:
         raise OptionError(f"{name} must be a number, not {value!r}.") from None
 
 
+def share(name: str, value: Any) -> float:
+    """`15%` is the very same number as `0.15`."""
+    is_percentage = isinstance(value, str) and value.rstrip().endswith("%")
+    try:
+        return float(value.rstrip("% ") + "e-2" if is_percentage else value)
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"{flag(name)} takes a share such as 0.9, or 90%, not {value!r}."
+        ) from None
+
+
 def whole_number(name: str, value: Any) -> int:
     number = _number(name, value)
     if number % 1:
@@ -158,6 +177,7 @@ _COERCE: dict[ValueType, Callable[[str, Any], Any]] = {
     "switch": _boolean,
     "whole": whole_number,
     "number": _number,
+    "share": share,
     "path": lambda _, value: Path(value),
     "names": _names,
     "words": _words,

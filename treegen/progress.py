@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from treegen.passwords import without_passwords
+
 # Takes what is being done, and the share of it that is done where that is known.
 Listener = Callable[[str, float | None], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
@@ -14,7 +16,7 @@ logger = logging.getLogger("treegen")
 
 def warn(*notes: str) -> None:
     for note in notes:
-        logger.warning(note)
+        logger.warning(without_passwords(note))
 
 
 def report(stage: str, share: float | None = None) -> None:

@@ -78,6 +78,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         label = unused_name(str(getattr(y, "name", None) or "label"), names)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
         weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        weights = weights if weights.ndim else np.full(len(y), weights)
         if weights.shape != y.shape or len(table) != len(y):
             raise DataError("X, y and sample_weight must each have one entry for every case.")
         if not weights.any():
@@ -165,10 +166,10 @@ class TreeClassifier(ClassifierMixin, _Estimator, _ClassParameters):  # type: ig
         by_rule = [rule.shares for rule in rules]
         shares = np.array([[each.get(name, 0.0) for name in names] for each in by_rule])
         if not self.model_.has_scores:
-            # A label that is no class of y has had its part of the smoothing.
-            shares /= shares.sum(axis=1, keepdims=True)
             # Where shares tie, scikit-learn expects the predicted class to have the greatest.
             shares += 1e-12 * np.array([[r.label == name for name in names] for r in rules])
+            # A label that is no class of y has had its part of the smoothing.
+            shares /= shares.sum(axis=1, keepdims=True)
         return shares[places]
 
     def _name(self, label: Any) -> Any:

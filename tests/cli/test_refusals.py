@@ -50,7 +50,7 @@ def test_bad_data(golf, command, content, cause):
         (os.remove, "No such file"),
         (lambda name: write(name, read(name)[:400]), "Restore it"),
         (lambda name: write(name, read("golf.csv")), "is not a treegen model"),
-        (lambda name: edit(name, '"treegen_model": 1', '"treegen_model": 99'), "Upgrade treegen"),
+        (lambda name: edit(name, '"treegen_model": 3', '"treegen_model": 99'), "Upgrade treegen"),
     ],
     ids=["absent", "corrupt", "foreign", "newer"],
 )

@@ -43,7 +43,6 @@ def test_an_update_learns_a_change_and_names_its_region(retrained):
     assert retrained.stdout.startswith("The label changes in 1 region.\n")
     assert '"approve" -> "refer"' in retrained.stdout
     assert 'purpose is "business"' in retrained.stdout
-    assert retrained.stdout.endswith('\nValues of "purpose" added: "business".\n')
     assert retrained.stderr.splitlines() == [
         "Was:             3 rules, 0 training errors (0.0%) in 120 cases",
         "Now:             4 rules, 0 training errors (0.0%) in 160 cases",
@@ -78,7 +77,6 @@ def test_old_counts_stay_in_the_code_until_a_fresh_start(retrained):
         ),
         (lambda r: r | {"branch": "north"}, 'Columns added: "branch".'),
         (without_debt, 'Columns removed: "debt_percent".'),
-        (lambda r: r | {"purpose": r["purpose"].replace("car", "home")}, 'removed: "car".'),
         (lambda r: r | {"debt_percent": "some"}, '"debt_percent" was a number and is now a'),
     ],
 )

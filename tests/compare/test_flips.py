@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 from support.golf import GOLF_MODEL
-from support.places import GOLF
+from support.places import GOLF, ROOT
 from support.random_models import leaf, model_of, random_model, random_records, split
 
+import treegen
 from treegen.compare.diff import diff
 from treegen.compare.rendering import as_json, as_text
 from treegen.errors import DataError
@@ -86,3 +87,10 @@ def test_each_model_reads_the_records_in_its_own_way():
 def test_data_that_will_not_do_is_refused(data, message):
     with pytest.raises(DataError, match=message):
         diff(BY_NUMBER, BY_NUMBER, data)
+
+
+def test_a_numeric_label_is_read_in_its_own_notation():
+    rents = ROOT / "examples/rents.csv"
+    old, new = (treegen.learn(rents, max_leaves=leaves) for leaves in (2, 6))
+    errors = [treegen.evaluate(rents, model=model).mean_absolute_error for model in (old, new)]
+    assert treegen.diff(old, new, rents).errors == pytest.approx(errors)

@@ -2,6 +2,7 @@
 
 import datetime
 import random
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -227,8 +228,10 @@ def test_mostly_numbers_become_categories_only_with_a_note():
 @pytest.mark.parametrize(
     ("cells", "warned"), [(["$5", "\u20ac5"], True), (["50%", "0.4"], True), (["$5", "6"], False)]
 )
-def test_mixed_units_earn_a_note(cells, warned):
-    assert any("without converting" in note for note in load(labelled(cells)).notes) == warned
+def test_mixed_units_are_compared_only_if_asked(cells, warned):
+    with pytest.raises(DataError, match="--numeric") if warned else nullcontext():
+        load(labelled(cells))
+    assert any("not convert" in n for n in load(labelled(cells), numeric=("x",)).notes) == warned
 
 
 @pytest.mark.parametrize("row", ["Total,1,1,no,Play", "rain,1030,1124,no,Play"])

@@ -84,14 +84,14 @@ def test_a_folder_that_replaces_nothing_is_refused(tmp_path):
         with_templates(tmp_path, {"module.j2": ""})
 
 
-def test_the_header_names_the_data_and_the_way_to_rebuild():
+def test_the_header_names_the_data_and_the_way_to_retrain():
     recipe = Recipe((Path("/b/more.csv"), Path("/z/golf.csv")), "3fa1c0de" + "0" * 56)
     source = emit_source(replace(GOLF_MODEL, recipe=recipe), "python", model_file="my golf.json")
     assert source.split("\n")[4:8] == [
         '''Predicts:  "Result", one of "Don't", "Play"''',
         "Data:      golf.csv, more.csv, 14 cases, sha256 3fa1c0de",
         "Rules:     5, wrong on 0 training cases",
-        "Rebuild:   treegen update 'my golf.json'",
+        "Retrain:   treegen update 'my golf.json'",
     ]
     assert "Rebuild" not in emit_source(GOLF_MODEL, "python", model_file="golf.tree.json")
     assert not is_emitted("print('by hand')\n")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 
 import pytest
@@ -13,6 +14,7 @@ from support.places import ROOT, program
 from support.random_models import leaf, model_of, random_model
 from support.runners import output_of, write_sources
 
+import treegen
 from treegen.emitter.codegen.names import Names
 from treegen.emitter.source import emit_source
 from treegen.model.recipe import EmitOptions
@@ -85,3 +87,22 @@ for seed in range(6):
         monkeypatch.setenv("PYTHONHASHSEED", seed)
         printed.add(output_of(sys.executable, "-c", script, cwd=ROOT / "tests"))
     assert len(printed) == 1
+
+
+@pytest.mark.parametrize("name", ["churn_test.go", "risk_windows.go", "a_arm64.v2.go", "_rules.go"])
+def test_a_file_that_go_would_pass_over_is_refused(name, project):
+    with pytest.raises(treegen.EmitError, match="Go passes over"):
+        treegen.build([{"x": 1, "y": "a"}, {"x": 2, "y": "b"}], name)
+    assert treegen.build([{"x": 1, "y": "a"}, {"x": 2, "y": "b"}], ["test.go", "test_rules.go"])
+
+
+def test_java_compiles_with_as_many_labels_as_it_takes(project):
+    def labelled(count):
+        return treegen.learn(
+            [{"x": i % 2, "y": f"c{i}"} for i in range(count)], algorithm="c45", categorical="y"
+        )
+
+    (project / "Rules.java").write_text(treegen.emit(labelled(3400), "java"))
+    subprocess.run([program("javac"), "Rules.java"], check=True)
+    with pytest.raises(treegen.EmitError, match="3,401 labels"):
+        treegen.emit(labelled(3401), "java")

@@ -14,8 +14,9 @@ from support.runners import spark
 from support.warehouse import assert_counts_are_exact, loans
 
 import treegen
-from treegen.engines.passwords import public_address, without_passwords
+from treegen.engines.database import public_address
 from treegen.errors import DataError, TreegenError
+from treegen.passwords import without_passwords
 
 WRITES = [
     "DELETE FROM {0}",

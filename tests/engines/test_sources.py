@@ -146,3 +146,90 @@ def test_a_missing_driver_is_named(warehouse, monkeypatch):
 def test_a_query_needs_a_database():
     with pytest.raises(OptionError, match="--query and --engine need"):
         treegen.learn([{"a": 1, "b": 2}], query="cases")
+
+
+def graded(value):
+    return f"SELECT {value} AS c, i % 7 AS noise, CASE WHEN i % 10 > 3 THEN 'high' ELSE 'low' END AS grade"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "(i % 10)::BIGNUM",
+        "(i % 10 > 3)::INT::VARCHAR::BIT",
+        "encode('é' || (i % 10))",
+        "(i % 10)::UHUGEINT",
+    ],
+)
+def test_a_duckdb_type_of_its_own_is_learned_as_sql_will_read_it(value):
+    with duckdb.connect() as connection:
+        connection.execute(f"CREATE TABLE t AS {graded(value)} FROM range(200) r(i)")
+        model = treegen.learn(connection.table("t"))
+        scored = connection.sql(treegen.emit(model, "sql", table="t"))
+        assert scored.filter("grade = predicted_grade").count("*").fetchall() == [(200,)]
+
+
+def test_an_interval_is_left_out_as_any_duration_is(caplog):
+    model = treegen.learn(duckdb.sql(f"{graded('i % 10 * INTERVAL 1 DAY')} FROM range(200) r(i)"))
+    assert [f.name for f in model.features] == ["noise"] and "Left out" in caplog.text
+
+
+@pytest.mark.services
+@pytest.mark.parametrize(
+    ("value", "tested"),
+    [
+        ("('10.0.0.' || i % 10)::inet", ["c"]),
+        ("('::' || (i % 10 + 1))::inet", ["c"]),
+        ("(i % 10)::bit(4)", ["c"]),
+        ("i % 10 * interval '1 day'", []),
+    ],
+)
+def test_a_postgres_type_of_its_own_is_learned_as_sql_will_read_it(postgres, value, tested):
+    connection, url = postgres
+    connection.execute(f"CREATE TABLE t AS {graded(value)} FROM generate_series(1, 700) AS i")
+    model = treegen.learn(url, query="t", sample=400)
+    assert [f.name for f in model.tested_features] == tested
+    answers = [row[-1] for row in connection.execute(treegen.emit(model, "sql", table="t"))]
+    assert answers == treegen.predict(model, url, query="t")
+
+
+@pytest.mark.parametrize("sample", [None, 100])
+def test_a_join_may_repeat_a_name(stored, engine, sample):
+    source = stored(
+        engine, "SELECT i AS id, i % 10 AS size, i % 10 > 3 AS big FROM range(300) r(i)"
+    )
+    table = source.get("query", "data")
+    query = f"SELECT a.size, b.id, a.id, a.big FROM {table} AS a JOIN {table} AS b ON a.id = b.id"
+    model = treegen.learn(**source | {"query": query}, sample=sample)
+    assert (model.case_count, [f.name for f in model.tested_features]) == (300, ["size"])
+
+
+@pytest.mark.parametrize("reader", FILE_ENGINES)
+def test_an_engine_aligns_and_refuses_files_as_treegen_does(project, reader):
+    if reader == "spark":
+        spark.session()
+    for year, text in {2023: "size,y\n1,a\n9,b\n", 2024: "Y;Size\na;2\nb;8\n"}.items():
+        (project / f"d/year={year}").mkdir(parents=True)
+        (project / f"d/year={year}/a.csv").write_text(text)
+    own, theirs = (treegen.learn("d", algorithm="id3", engine=each) for each in (None, reader))
+    assert own.trees == theirs.trees
+    assert (
+        treegen.learn("d", engine=reader, query="SELECT * FROM data WHERE year > 2023").case_count
+        == 2
+    )
+    for text, message in {
+        "size,colour,y\n1,red,a\n": 'adds "colour"',
+        "Sizes,\n,\nsize,y\n1,a\n": "more than a header",
+    }.items():
+        (project / "d/year=2024/b.csv").write_text(text)
+        with pytest.raises(DataError, match=message):
+            treegen.learn("d", engine=reader)
+
+
+@pytest.mark.services
+def test_postgres_takes_an_address_of_keywords(stored, postgres):
+    source = stored("postgres", loans(50))
+    pairs = pytest.importorskip("psycopg").conninfo.conninfo_to_dict(source["data"])
+    address = " ".join(f"{key}={value}" for key, value in pairs.items())
+    place = treegen.learn(address, query=source["query"]).recipe.database.place
+    assert sorted(place.split()) == [f"{key}={pairs[key]}" for key in ("dbname", "host", "port")]

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from support.every_task import TASKS, task_model
-from support.golf import GOLF_MODEL
 
 from treegen.errors import ModelError
 from treegen.model.rules.numbering import numbered_after
@@ -22,14 +21,10 @@ def test_every_task_is_saved_whole(task):
         model = numbered_after(model, task_model(seed + 1, task)[0])
         text = saved(model)
         loaded = from_json(text, Path(), "m")
-        assert saved(loaded) == text and json.loads(text)["treegen_model"] == 2
+        assert saved(loaded) == text and json.loads(text)["treegen_model"] == 3
         assert (loaded.task, loaded.policy, str(loaded)) == (model.task, model.policy, str(model))
         assert list(map(loaded.predict, records)) == list(map(model.predict, records))
         assert pickle.loads(pickle.dumps(model)) == model
-
-
-def test_a_model_that_uses_nothing_new_is_format_1():
-    assert json.loads(saved(GOLF_MODEL))["treegen_model"] == 1
 
 
 @pytest.mark.parametrize(

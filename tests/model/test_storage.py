@@ -25,6 +25,10 @@ def opened(text):
     return from_json(text, HERE, "m.tree.json")
 
 
+def in_newest_format(text):
+    return text.replace('"treegen_model": 1', '"treegen_model": 3')
+
+
 def staircase(steps):
     root = leaf("a")
     for step in range(steps):
@@ -41,7 +45,7 @@ def test_a_format_1_file_keeps_its_meaning():
     assert model.recipe.sources == (HERE.parent / "data/inbox.csv",)
     assert model.recipe.learning.class_weight == {"spam": 2.5}
     assert model.trees[1][2].reported.weights == {"keep": 2.25}
-    assert to_json(model, HERE) == TEXT
+    assert to_json(model, HERE) == in_newest_format(TEXT)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def test_a_format_1_file_keeps_its_meaning():
 def test_a_file_that_build_wrote_in_format_1_opens_whole(name, record, label):
     path = HERE / f"format_1_{name}.tree.json"
     assert load(path).predict(record) == label
-    assert to_json(load(path), HERE) == path.read_text(encoding="utf-8")
+    assert to_json(load(path), HERE) == in_newest_format(path.read_text(encoding="utf-8"))
 
 
 def test_a_pickled_format_1_model_keeps_its_answers():
@@ -158,7 +162,7 @@ LAST_LEAF = '{"label": "keep", "cases": {"keep": 1}}'
 @pytest.mark.parametrize(
     "old, new, message",
     [
-        ('_model": 1', '_model": 3', "format 3.*Upgrade"),
+        ('_model": 1', '_model": 4', "format 4.*Upgrade"),
         ('_model": 1', '_model": true', "whole number"),
         ('  "features"', '<<<<<<< HEAD\n  "features"', "merge conflict at line 18"),
         ('"kind": "text"}', '"kind": "text"', "breaks at line 22"),

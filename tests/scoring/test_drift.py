@@ -2,6 +2,7 @@
 
 import pytest
 from scipy import stats
+from support.applications import applications
 from support.risks import claims, prices
 
 import treegen
@@ -74,3 +75,11 @@ def test_shares_are_judged_about_as_by_fishers_test(counts):
 
 def test_means_are_judged_as_by_students_test():
     assert between_means(3, 4, 8, 8) == pytest.approx(stats.norm.isf(stats.t.sf(3, 7)), rel=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["list", "id3"])
+def test_rules_that_fit_their_cases_closely_raise_an_alarm_only_at_a_change(algorithm):
+    model = treegen.learn(applications(700, 0), algorithm=algorithm)
+    assert not any(treegen.drift(model, applications(5000, seed)) for seed in range(1, 5))
+    batch = applications(1000, 5)
+    assert treegen.drift(model, batch.assign(y=batch.y[::-1].to_numpy()))

@@ -108,7 +108,7 @@ def test_a_failure_loses_nothing(signs, tmp_path):
         ([{"x": "many"}], old, "many"),
     ]:
         with pytest.raises(treegen.TreegenError, match=message):
-            treegen.write_predictions(signs, records, path)
+            treegen.write_predictions(signs, records, path, force=True)
     assert {path.read_text() for path in tmp_path.iterdir()} == {"old", "x\n1\n"}
 
 

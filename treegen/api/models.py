@@ -20,6 +20,7 @@ from treegen.options import (
     accept,
     recipe_with,
     refuse_all_but,
+    share,
     whole_number,
     with_options,
 )
@@ -68,13 +69,16 @@ def update(
     Without `data`, the recorded files are read again, wherever they are. `fresh` learns
     from nothing. Options replace the recorded ones; `add` and `drop` take `NAME=VALUE`.
     """
-    from treegen.project.amending import amended
+    from treegen.project.amending import amended, with_files_read_again
     from treegen.project.training import refit
 
     require_models(model)
     with accept(options, LEARNING):
         recipe = amended(
-            model.recipe, options | {"label": label, "algorithm": algorithm}, add, drop
+            with_files_read_again(model.recipe, options, drop),
+            options | {"label": label, "algorithm": algorithm},
+            add,
+            drop,
         )
         data = located(data, options)
         data = recipe.sources if data is None else data
@@ -125,8 +129,8 @@ def drift(
     data: Data,
     label: str | None = None,
     *,
-    significance: float = 0.01,
-    min_change: float = 0.1,
+    significance: float | str = 0.01,
+    min_change: float | str = 0.1,
     **options: Any,
 ) -> Drift:
     """Compare new data, labelled or not, with what the model learned from.
@@ -137,9 +141,10 @@ def drift(
     from treegen.project.predict import drift_on
 
     require_models(model)
-    if not (isinstance(significance, int | float) and 0 < significance < 1):
+    significance, min_change = share("significance", significance), share("min_change", min_change)
+    if not 0 < significance < 1:
         raise OptionError(f"--significance must be between 0 and 1, not {significance!r}.")
-    if not (isinstance(min_change, int | float) and min_change >= 0):
+    if not min_change >= 0:
         raise OptionError(f"--min-change must be 0 or more, not {min_change!r}.")
     with accept(options, READING):
         data, reading = located(data, options), with_options(ReadOptions(), options)
@@ -187,11 +192,18 @@ def answers_frame(model: Model, frame: Any, explain: bool, options: Keywords) ->
 
 
 def write_predictions(
-    model: Model, data: Data, stream: BinaryIO | FilePath, *, explain: bool = False, **options: Any
+    model: Model,
+    data: Data,
+    stream: BinaryIO | FilePath,
+    *,
+    explain: bool = False,
+    force: bool = False,
+    **options: Any,
 ) -> None:
     """Write each record with its answer, a batch at a time, as `treegen predict` does.
 
-    A binary stream gets CSV. A path gets the format that its extension names.
+    A binary stream gets CSV. A path gets the format that its extension names, and only
+    `force` lets it replace a file that is no earlier predictions.
     """
     from treegen.project.predict import write_file, write_stream
 
@@ -199,7 +211,7 @@ def write_predictions(
     with accept(options, READING):
         data, reading = located(data, options), with_options(ReadOptions(), options)
         if isinstance(stream, str | os.PathLike):
-            write_file(model, data, reading, explain, Path(stream))
+            write_file(model, data, reading, explain, Path(stream), force)
         else:
             write_stream(model, data, reading, explain, stream)
 
@@ -258,12 +270,12 @@ def emit(
         return source_text(model, str(target), wording)
 
 
-def save(model: Model, path: FilePath) -> None:
-    """Write the model as JSON, whole or not at all."""
-    from treegen.project.files import write_files
+def save(model: Model, path: FilePath, *, force: bool = False) -> None:
+    """Write the model as JSON, whole or not at all. Only `force` replaces a file that is no model."""
+    from treegen.project.publishing import save_model
 
     require_models(model)
-    write_files({Path(path): storage.to_json(model, Path(path).parent)})
+    save_model(model, Path(path), force)
 
 
 def load(path: FilePath) -> Model:

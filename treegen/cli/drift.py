@@ -32,11 +32,14 @@ _SENTENCES = {
 @click.argument("data", nargs=-1, required=True)
 @click.option("--label", metavar="COLUMN", help="The true labels. [default: the model's, if there]")
 @click.option(
-    "--significance", default=0.01, metavar="X", help="The chance of a false alarm. [default: 0.01]"
+    "--significance",
+    default="0.01",
+    metavar="X",
+    help="The chance of a false alarm. [default: 0.01]",
 )
 @click.option(
     "--min-change",
-    default=0.1,
+    default="0.1",
     metavar="X",
     help="The least relative change that counts. [default: 0.1]",
 )

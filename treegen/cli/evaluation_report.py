@@ -55,7 +55,7 @@ def evaluation_text(evaluation: "Evaluation", is_whole: bool = False) -> str:
     if "classes" in report:
         blocks += [_by_class(report), _confusion(report)]
     if "operating_points" in report:
-        blocks += [operating_table(report["operating_points"], "on held-out cases")]
+        blocks += [operating_table(report["operating_points"], f"on {_tested(report)} cases")]
         blocks += [_calibration(report)]
     blocks.append(_by_rule(report, is_whole))
     if "periods" in report:
@@ -65,6 +65,11 @@ def evaluation_text(evaluation: "Evaluation", is_whole: bool = False) -> str:
     if "sizes" in report:
         blocks.append(_sizes(report))
     return "\n\n".join(blocks)
+
+
+def _tested(report: Report) -> str:
+    """Only folds are sure to be held out. A given model may have learned from its records."""
+    return "held-out" if report["folds"] else "tested"
 
 
 def _method(report: Report) -> str:
@@ -146,7 +151,7 @@ def _by_rule(report: Report, is_whole: bool) -> str:
     shown = sorted(rules, key=lambda rule: -rule["held_out"]["cases"])
     shown = sorted(shown[: None if is_whole else _MOST_RULES], key=lambda rule: rule["rule"])
     first, *others = (_RULE_COLUMNS.get(key, key) for key in rules[0]["training"])
-    rows = [["rule", "answer", f"training {first}", *others, f"held-out {first}", *others]]
+    rows = [["rule", "answer", f"training {first}", *others, f"{_tested(report)} {first}", *others]]
     for rule in shown:
         label, figures = rule["label"], [*rule["training"].values(), *rule["held_out"].values()]
         cells = [f"{each:,}" if isinstance(each, int) else amount(each) for each in figures]

@@ -1,5 +1,6 @@
 """The flags that several commands share. Those of options follow from the recipe."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from json import dumps
 from pathlib import Path
@@ -23,7 +24,18 @@ class _GroupedFlag(click.Option):
 
 
 class Command(click.Command):
-    """Its help lists the flags by job."""
+    """Its help lists the flags by job, and it lets no flag overrule itself."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for each, count in Counter(
+            each for each in given if isinstance(each, click.Option)
+        ).items():
+            if count > 1 and not each.multiple and (each.secondary_opts or not each.is_flag):
+                raise click.UsageError(
+                    f"{each.opts[-1]} is given {count} times. Give it once.", ctx
+                )
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         flags = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
@@ -47,9 +59,12 @@ def _weights(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> 
     if values in ((), ("balanced",)):
         return values[0] if values else None
     try:
-        return {name: float(weight) for name, weight in (value.rsplit("=", 1) for value in values)}
+        weights = {name: float(weight) for name, weight in (each.rsplit("=", 1) for each in values)}
     except ValueError:
-        raise click.BadParameter('give "balanced", or CLASS=WEIGHT once for each class.') from None
+        weights = {}
+    if len(weights) < len(values):
+        raise click.BadParameter('give "balanced", or CLASS=WEIGHT once for each class.')
+    return weights
 
 
 # A flag that is not given yields None, which leaves a recorded option as it is.
@@ -59,6 +74,7 @@ _SETTINGS: dict[ValueType, dict[str, Any]] = {
     "switch": {"default": None},
     "whole": {"type": int},
     "number": {"type": float},
+    "share": {},
     "path": {"type": PATH},
     "names": {"multiple": True, "callback": lambda _, __, values: values or None},
     "words": {"type": PATH},

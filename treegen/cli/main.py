@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from typing import Any
 
@@ -10,9 +11,11 @@ import click
 from treegen.cli import build, check, diff, drift, emit, evaluate, lint, predict, show, update
 from treegen.cli.terminal import notes_and_progress
 from treegen.errors import TreegenError
+from treegen.passwords import without_passwords
 
 _BAD_INPUT = 2
-_INTERRUPTED = 130
+# A shell reports a program that a signal ended by this and the signal's number.
+_KILLED = 128
 
 
 class _Commands(click.Group):
@@ -26,9 +29,12 @@ class _Commands(click.Group):
         except TreegenError as error:
             click.echo(f"error: {error}", err=True)
             ctx.exit(_BAD_INPUT)
+        except click.ClickException as error:
+            error.message = without_passwords(error.message)  # type: ignore[misc]
+            raise
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(_INTERRUPTED)
+            ctx.exit(_KILLED + signal.SIGINT)
 
 
 @click.group(
@@ -61,7 +67,8 @@ class _NoPandas:
     """pyarrow imports pandas if it can, which takes longer than most builds."""
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
-        if name == "pandas":
+        # Spark Connect does need it.
+        if name == "pandas" and "pyspark" not in sys.modules:
             raise ModuleNotFoundError("the treegen command has no use for pandas")
 
 
@@ -74,6 +81,10 @@ def run() -> None:
     # Once it has freed a block this large, glibc reuses smaller ones, such as a file's chunks.
     bytes(30 * 2**20)
     sys.meta_path.insert(0, _NoPandas())
+    # These would end the process at once, and leave temporary files that hold users' rows.
+    for stop in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(_KILLED + number))
     # Trees hold no cycles, and collecting among their many nodes only costs time.
     gc.set_threshold(1_000_000)
     try:

@@ -21,6 +21,7 @@ from treegen.cli.terminal import rows_out
     metavar="OUT",
     help="A file to write: .csv .jsonl .parquet .xlsx. [default: print CSV]",
 )
+@click.option("--force", is_flag=True, help="Overwrite a file that is no earlier predictions.")
 @click.option("--explain", is_flag=True, help="Add each record's rule, evidence and class shares.")
 @flags.reading
 def predict(model_path: Path, data: tuple[str, ...], output: Path | None, **options: Any) -> None:

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain, tee
+from itertools import tee
 from typing import Any
 
 import numpy as np
 
 from treegen.compare.difference import Change, Difference, Flips
-from treegen.data.dataset import Codes, Column, Doubles, NumberColumn
-from treegen.data.names import match_names
+from treegen.data.dataset import Codes, Column, Doubles
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.records import Batch, read_records
 from treegen.data.sources import Blocks, source_paths
@@ -21,7 +20,7 @@ from treegen.model.conditions import Simple
 from treegen.model.model import Model
 from treegen.model.recipe import ReadOptions
 from treegen.model.rules.chains import Rule
-from treegen.model.schema import Feature, Kind
+from treegen.model.schema import Kind
 from treegen.model.tasks import Ranking, Regression
 from treegen.prose import counted
 from treegen.scoring.prediction import rule_places
@@ -97,7 +96,7 @@ class _Flipped:
         for side, (model, batch) in enumerate(zip(self._models, (before, after))):
             places = rule_places(model, batch.columns, len(batch))
             answers[side] = np.array([self._codes[_answer(r)] for r in model.rules.rules])[places]
-            losses[side] = _losses(model, places, after, self._models[1].label)
+            losses[side] = _losses(model, places, after)
         is_labelled = ~np.isnan(losses).any(axis=0)
         self._labelled += int(is_labelled.sum())
         self._total_losses += losses[:, is_labelled].sum(axis=1)
@@ -124,14 +123,11 @@ def _answer(rule: Rule) -> _Answer:
     return rule.task.answer(rule.label or ""), rule.score
 
 
-def _losses(model: Model, places: Codes, truth: Batch, label: str) -> Doubles:
+def _losses(model: Model, places: Codes, truth: Batch) -> Doubles:
     """How far off each record's number is, or 1 for a wrong class. NaN where that is unknown."""
     task, labels = model.task, [rule.label or "" for rule in model.rules.rules]
-    if isinstance(task, Regression) and isinstance(
-        column := truth.columns.get(label), NumberColumn
-    ):
-        numbers = np.concatenate(([np.nan], column.levels))[column.codes]
-        errors: Doubles = np.abs(np.array(labels, float)[places] - numbers)
+    if isinstance(task, Regression) and truth.targets is not None:
+        errors: Doubles = np.abs(np.array(labels, float)[places] - truth.targets)
         return errors
     if isinstance(task, Regression) or truth.labels is None:
         return np.full(len(places), np.nan)
@@ -159,11 +155,6 @@ def _batch_pairs(
     # The features also tell a table from a text, so a model of one leaf borrows some.
     before = read_records(data, old.tested_features or new.tested_features, reading)
     features = new.tested_features or old.tested_features
-    if isinstance(new.task, Regression):
-        first = next(before)
-        if match_names([new.label], first.headers, "the data"):
-            features += (Feature(new.label, "number"),)
-        return zip(chain([first], before), read_records(again, features, reading), strict=True)
-    classes = tuple(dict.fromkeys(new.classes + old.classes))
+    classes = tuple(dict.fromkeys(new.classes + old.classes)) if new.classes else ()
     after = read_records(again, features, reading, new.label, classes, label_is_optional=True)
     return zip(before, after, strict=True)

@@ -20,7 +20,7 @@ def schema_changes(old: Model, new: Model) -> Iterator[str]:
         before, name = old.feature_named.get(after.name, after), quoted(after.name)
         if before.kind != after.kind:
             yield f"{name} was a {before.kind} and is now a {after.kind}."
-        else:
+        elif before.values and after.values:  # a model keeps none of an untested column
             yield from added_and_removed(f"Values of {name}", before.values, after.values)
 
 

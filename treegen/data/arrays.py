@@ -103,6 +103,16 @@ def _dates_as_text(cells: Array) -> Array:
     return pc.replace_with_mask(texts, unusual, _spelled(cells.filter(unusual)))
 
 
+def on_clock(texts: Array, zone: str) -> Array:
+    """Moments in ISO text, as that zone's clock shows them. One without an offset is in UTC."""
+    moment = r"^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{1,6})?)\d*"
+    exact = pc.replace_substring_regex(flat(texts), moment + "$", r"\1+00")
+    exact = pc.replace_substring_regex(exact, moment, r"\1")
+    is_usual = pc.match_substring_regex(exact, moment + r"[+-]\d\d(:\d\d)?$")
+    moments = pc.cast(pc.if_else(is_usual, exact, None), pa.timestamp("us", zone))
+    return pc.if_else(is_usual, pc.cast(as_text(moments), exact.type), flat(texts))
+
+
 def _spelled(cells: Array) -> Array:
     return pa.array(map(spelling, to_values(cells)), pa.string())
 

@@ -22,13 +22,14 @@ from treegen.data.arrays import (
     is_in,
     joined,
     mask,
+    on_clock,
     spelling,
     to_values,
 )
 from treegen.data.names import check_names, column_name, quoted_list, unused_name
 from treegen.errors import DataError
 from treegen.model.schema import Record
-from treegen.prose import listed
+from treegen.prose import listed, quoted
 
 # In lower case. These are missing among numbers and codes, and values among words.
 MISSING_MARKERS = (
@@ -79,6 +80,15 @@ class RawColumn:
     floats: bool = False
     missing: tuple[str, ...] = ()
     zone: str | None = None
+
+    def in_zone(self, zone: str | None) -> "RawColumn":
+        """On that zone's clock, if the cells have a zone of their own to convert from."""
+        if not (zone and self.zone) or zone == self.zone:
+            return self
+        try:
+            return replace(self, cells=on_clock(self.cells, zone), zone=zone)
+        except pa.ArrowInvalid:
+            raise DataError(f"This machine does not know the time zone {quoted(zone)}.") from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +205,8 @@ def concatenate(blocks: Sequence[Block]) -> Block:
 
 def _concatenate_column(name: str, blocks: Sequence[Block]) -> RawColumn:
     found = [block.columns.get(name) for block in blocks]
+    zone = min((part.zone for part in found if part and part.zone), default=None)
+    found = [part and part.in_zone(zone) for part in found]
     parts = [part for part in found if part]
     cells = [p.cells if p else pa.nulls(len(b), parts[0].cells.type) for p, b in zip(found, blocks)]
     orders = dict.fromkeys(part.order for part in parts)
@@ -207,7 +219,7 @@ def _concatenate_column(name: str, blocks: Sequence[Block]) -> RawColumn:
         any(part.typed for part in parts),
         any(part.floats for part in parts),
         tuple(m for m in markers if not any(_holds_value(part, m) for part in parts)),
-        parts[0].zone,
+        zone,
     )
 
 

@@ -33,20 +33,20 @@ def _columns_by_content(dataset: Dataset, labels: Codes) -> list[Column]:
 
 def _row_hashes(labels: Codes, columns: list[Column]) -> Hashes:
     """A hash of each case's label and of its values in these columns."""
-    hashes = _mixed(labels.astype(np.uint64) + np.uint64(1))
+    hashes = scramble(labels.astype(np.uint64) + np.uint64(1))
     for column in columns:
         if isinstance(column, TextColumn):
-            words = _mixed(_mixed(column.words.astype(np.uint64) + np.uint64(1)))
+            words = scramble(scramble(column.words.astype(np.uint64) + np.uint64(1)))
             running = np.concatenate((np.zeros(1, np.uint64), np.cumsum(words)))
             hashes += np.diff(running[column.starts])
         else:
             hashes += column.codes.view(np.uint32)
-        _mixed(hashes)
-    return _mixed(hashes)
+        scramble(hashes)
+    return scramble(hashes)
 
 
-def _mixed(values: Hashes) -> Hashes:
-    """Scrambles in place."""
+def scramble(values: Hashes) -> Hashes:
+    """In place."""
     values *= _MULTIPLIER
     values ^= values >> np.uint64(29)
     return values

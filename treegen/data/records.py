@@ -1,10 +1,13 @@
 """Reading new records for prediction, in batches that are encoded for a model."""
 
 import csv
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import pyarrow as pa
@@ -21,7 +24,7 @@ from treegen.data.notes import collected, collecting, note
 from treegen.data.readers.delimited import DELIMITERS
 from treegen.data.readers.folders import FOLDER, SOURCE, TEXT
 from treegen.data.readers.streams import Stream
-from treegen.data.sources import read_blocks
+from treegen.data.sources import read_blocks, source_paths
 from treegen.errors import DataError, suggestion
 from treegen.model.recipe import ReadOptions
 from treegen.model.schema import Feature
@@ -40,6 +43,8 @@ class Batch:
     notes    what was assumed or skipped since the batch before
     targets  in place of `labels` where there are no classes; NaN where a record has none
     extras   the other columns that were asked for, each with codes of this batch's own
+    late     keys of these records that the headers lack
+    others   those of the optional features that the records have, and that could be read
     """
 
     size: int
@@ -51,6 +56,8 @@ class Batch:
     notes: tuple[str, ...]
     targets: Doubles | None = None
     extras: Mapping[str, Column] = field(default_factory=dict)
+    late: tuple[str, ...] = ()
+    others: Mapping[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.size
@@ -65,8 +72,13 @@ def read_records(
     extras: Sequence[str] = (),
     label_is_optional: bool = False,
     date_format: Sequence[str] = (),
+    optional: Sequence[Feature] = (),
+    keys: Sequence[str] = (),
 ) -> Iterator[Batch]:
-    """At least one batch, which may be empty. `label` names a column of true `classes`."""
+    """At least one batch, which may be empty. `label` names a column of true `classes`.
+
+    The batches also have the columns `keys`, which the first of some objects may lack.
+    """
     blocks = read_blocks(data, reading, partial(_table_or_text, features))
     shown: dict[str, str] = {}
     source: Source | None = None
@@ -83,9 +95,9 @@ def read_records(
                     if not label_is_optional:
                         truth = find_column(label, block.named, source.name, "the model or --label")
                 found = {n: find_column(n, block.named, source.name, "the option") for n in extras}
-                shown = shown or _shown_columns(block)
-            if source.has_own_columns and (late := [n for n in block.named if n not in shown]):
-                note(f"{quoted_list(late)} first came too late in {source.name} to be kept.")
+                shown = shown or _shown_columns(block) | {
+                    n: n for n in keys if n not in block.columns
+                }
             raw = {name: _column(block, own) for name, own in names.items()}
             columns, unseen = encode_features(features, raw, block, reading)
             labels = targets = None
@@ -109,7 +121,37 @@ def read_records(
             notes=notes,
             targets=targets,
             extras=extra,
+            late=tuple(n for n in block.named if n not in shown and source.has_own_columns),
+            others=_optional_columns(optional, block, reading),
         )
+
+
+@collecting()
+def _optional_columns(
+    features: Sequence[Feature], block: Block, reading: ReadOptions
+) -> dict[str, Column]:
+    names = match_names({n for f in features for n in f.columns}, block.named, block.source.name)
+    columns: dict[str, Column] = {}
+    for feature in features:
+        if names.keys() >= set(feature.columns):
+            raw = {name: block.columns[names[name]] for name in feature.columns}
+            with suppress(DataError):  # no rule reads it, so it may hold anything
+                columns |= encode_features([feature], raw, block, reading)[0]
+    return columns
+
+
+@collecting()
+def every_key(data: Any, features: Sequence[Feature], reading: ReadOptions) -> list[str]:
+    """The keys of objects that can be read twice. The last record may have one of its own."""
+    paths = source_paths(data)
+    if not (
+        all(p.is_file() or p.is_dir() for p in paths)
+        and isinstance(data, str | os.PathLike | Sequence)
+    ):
+        return []
+    blocks = read_blocks(data, reading, partial(_table_or_text, features))
+    objects = takewhile(lambda block: block.source.holds == "objects", blocks)
+    return list({name: None for block in objects for name in block.named})
 
 
 def _table_or_text(features: Sequence[Feature], stream: Stream) -> str:

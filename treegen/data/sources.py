@@ -128,7 +128,7 @@ def read_blocks(
     for block in _any_blocks(data, reading, fallback):
         first = block if first is None else first
         _check_fields(block)
-        yield block if block.source is first.source else _aligned(block, first)
+        yield block if block.source is first.source else aligned(block, first)
         rows += len(block)
         progress.report(f"Reading: {counted(rows, 'row')}")
     if first is None:
@@ -162,16 +162,15 @@ def _path_blocks(path: Path, reading: ReadOptions, fallback: Fallback) -> Iterat
         return
     is_table = reading.format is not None and FORMATS[reading.format] != "folders"
     parts = partitions.table_parts(path)
-    are_tables = all(extension(file) in EXTENSIONS and not file.is_dir() for file, _ in parts)
+    are_tables = all(extension(file) in EXTENSIONS and not file.is_dir() for file, *_ in parts)
     if not (is_table if reading.format else parts and are_tables):
         yield from folders.read_folder(path, reading)
         return
-    for file, values in parts:
-        if file.is_dir():
-            note(f"Skipped the folder {shown_path(file)}.")
+    for part in parts:
+        if part.path.is_dir():
+            note(f"Skipped the folder {shown_path(part.path)}.")
             continue
-        for block in _path_blocks(file, reading, fallback):
-            yield partitions.with_values(block, values)
+        yield from map(part.completed, _path_blocks(part.path, reading, fallback))
 
 
 def _format(stream: Stream) -> str | None:
@@ -196,7 +195,7 @@ def _check_fields(block: Block) -> None:
                 )
 
 
-def _aligned(block: Block, first: Block) -> Block:
+def aligned(block: Block, first: Block) -> Block:
     """The block under the first source's names. Only objects may lack some, or add others."""
     found = match_names(first.named, block.named, block.source.name)
     renamed = {theirs: ours for ours, theirs in found.items()}

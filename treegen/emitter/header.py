@@ -22,7 +22,7 @@ _NOT_LISTED = ("label", "policy", "numeric", "categorical", "text", "keep_case",
 def header_lines(rules: RuleSet, model_file: str | None, has_else: bool = True) -> list[str]:
     """Printable lines, to be escaped as comments. The first two hold no text of the user's."""
     lines = [f"{MARK}.", ""]
-    lines += ["To change them, rebuild this file: hand edits are overwritten.", ""]
+    lines += ["Hand edits are overwritten. To change a rule, pin it in a policy.", ""]
     for name, fact in _facts(rules).items():
         lines += textwrap.wrap(
             fact,
@@ -33,7 +33,7 @@ def header_lines(rules: RuleSet, model_file: str | None, has_else: bool = True) 
             break_on_hyphens=False,
         )
     if model_file is not None and rules.model.recipe.sources:
-        lines.append(f"Rebuild:   treegen update {visible(shlex.quote(model_file))}")
+        lines.append(f"Retrain:   treegen update {visible(shlex.quote(model_file))}")
     lines += ["", *(_about_else(rules) if has_else else [])]
     lines.append("A rule's counts date from its last material change; `treegen show` has today's.")
     return lines

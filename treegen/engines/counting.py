@@ -13,8 +13,8 @@ import pyarrow as pa
 from treegen import progress
 from treegen.data.dataset import Dataset
 from treegen.emitter.sql.reading import reading
+from treegen.engines.drivers import values
 from treegen.engines.leaves import ANY_MARKER, Leaves
-from treegen.engines.population import values
 from treegen.engines.sampling import Sample
 from treegen.errors import DataError
 from treegen.learner.outliers import tame_range

@@ -9,18 +9,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from treegen.engines.passwords import public_address, without_passwords
 from treegen.errors import DataError, OptionError
 from treegen.model.recipe import Origin, ReadOptions, RunOptions, flag
 from treegen.options import Keywords, with_options
+from treegen.passwords import without_passwords
 from treegen.prose import visible
 
 if TYPE_CHECKING:
     from treegen.data.block import Block
 
 _SIGNATURES = {"sqlite": re.compile(rb"SQLite format 3\0"), "duckdb": re.compile(rb"(?s).{8}DUCK")}
-_URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?(://.*)", re.DOTALL)
-_SCHEMES = {"postgres": "postgres", "postgresql": "postgres", "spark": "spark"}
+_URL = re.compile(r"(?is)([a-z][a-z0-9:]+)(?:\+\w+)?(://.*)")
+_SCHEMES = {"postgres": "postgres", "postgresql": "postgres", "spark": "spark", "sc": "spark"}
+# PostgreSQL's other form of address. One pair alone would be a partition's folder.
+_KEYWORDS = re.compile(r"(?:host|hostaddr|port|dbname|user|password|service) *=.* \w+ *=")
 ENGINE_OPTIONS = {"query", "engine"}
 # An engine's own reader cannot honour these.
 _ONLY_WITHOUT_ENGINE = ("header", "encoding", "sheet")
@@ -124,15 +126,31 @@ def _database(data: Any, run: RunOptions) -> Database | None:
 
 
 def _server(name: str) -> Database | None:
+    if _KEYWORDS.match(name) and not os.path.exists(name):
+        return Database("postgres", name)
     if not (url := _URL.match(name)):
         return None
-    if url[1] not in _SCHEMES:
+    if (scheme := url[1].lower()) not in _SCHEMES:
         raise DataError(
-            f"treegen cannot open a {url[1]}:// address. Name the file itself or, for files in "
-            "remote storage, pass a DuckDB relation or a Spark frame that reads them."
+            f"treegen cannot open a {scheme}:// address. Name a postgresql:// one, or the file itself. "
+            "For remote storage, pass a DuckDB relation or a Spark frame that reads it."
         )
-    public_address(address := url[1] + url[2])
-    return Database(_SCHEMES[url[1]], address)
+    public_address(address := scheme + url[2])
+    return Database(_SCHEMES[scheme], address)
+
+
+def public_address(address: str) -> str:
+    """The server and database, without the user, password or other parameters."""
+    if _KEYWORDS.match(address):
+        return " ".join(re.findall(r"(?<!\S)(?:host|port|dbname)=\S+", without_passwords(address)))
+    found = re.fullmatch(r"(\w+://)(?:[^/@]*@)?([^@?;]*)(?:[?;]\w+=.*|\?)?", address)
+    # The driver would take part of the password for a host or a port, and show it.
+    if not found or re.match(r"[^/\[]*:(?!\d*(?:[/,]|$))", found[2]):
+        raise DataError(
+            "The database's URL has an @ or a / out of place. Leave the password out of it, and "
+            "give that in PGPASSWORD or ~/.pgpass."
+        )
+    return found[1] + found[2]
 
 
 def _file(name: str) -> Database | None:

@@ -138,9 +138,3 @@ class Population:
             f"SELECT {', '.join(outer)} FROM (SELECT {', '.join(inner)}, ({priority}) AS priority, "
             f"{limit} AS most FROM {rows}) AS drawn WHERE priority < most"
         )
-
-
-def values(name: str, columns: str, rows: Iterable[Sequence[object]]) -> str:
-    """A table of literals to join, in the one form that every engine takes."""
-    listed = ", ".join(f"({', '.join(map(str, row))})" for row in rows)
-    return f"(WITH v({columns}) AS (VALUES {listed}) SELECT * FROM v) AS {name}"

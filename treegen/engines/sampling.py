@@ -15,7 +15,8 @@ from treegen.data.infer.features import REASONS
 from treegen.data.infer.new_records import encode_labels
 from treegen.data.loading import load_dataset, release_memory
 from treegen.data.sources import Blocks
-from treegen.engines.population import PRIORITIES, Population, values
+from treegen.engines.drivers import values
+from treegen.engines.population import PRIORITIES, Population
 from treegen.errors import DataError
 from treegen.learner.learn import prepared
 from treegen.learner.task_options import with_two_classes

@@ -21,7 +21,8 @@ from treegen.data.dataset import Codes, Dataset, Doubles, Rows, TextColumn
 from treegen.data.records import read_records
 from treegen.data.sources import Blocks
 from treegen.engines.counting import Cell, Counter, cells_by_leaf, path_of, tally_of
-from treegen.engines.population import PRIORITIES, values
+from treegen.engines.drivers import values
+from treegen.engines.population import PRIORITIES
 from treegen.engines.sampling import real_weights
 from treegen.learner.problem import problem_of
 from treegen.learner.routing import answering_leaves, arrivals, meeting

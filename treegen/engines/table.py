@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any, TypeVar
@@ -12,12 +13,16 @@ import pyarrow as pa
 
 from treegen.data.block import Block, Source
 from treegen.data.names import column_name, match_names, quoted_list
+from treegen.data.notes import collected, collecting
 from treegen.data.readers.frames import arrow_blocks
+from treegen.data.readers.headers import distinct_headers
 from treegen.emitter.sql.dialects import DIALECTS
 from treegen.engines.database import Database
 from treegen.engines.drivers import Driver
-from treegen.engines.passwords import without_passwords
+from treegen.engines.files import FileTable
 from treegen.errors import DataError, OptionError
+from treegen.passwords import without_passwords
+from treegen.progress import warn
 from treegen.prose import visible
 
 T = TypeVar("T")
@@ -44,8 +49,47 @@ class Table:
 
     @cached_property
     def relation(self) -> str:
-        """What follows FROM. A query calls the files or the frame that were given `data`."""
-        query, files = self.database.query, self.driver.files
+        """What follows FROM, with distinct names, and with each value as emitted SQL will read it."""
+        cells = (
+            (
+                f"c{i}"
+                if re.fullmatch(f"(?s){self.driver.plain_types}", kind)
+                else self.dialect.as_text % {"column": f"c{i}"}
+            )
+            for i, kind in enumerate(self._types.values())
+        )
+        columns = ", ".join(
+            f"{c} AS {self.dialect.identifier(n)}" for c, n in zip(cells, self._types)
+        )
+        own = ", ".join(f"c{i}" for i in range(len(self._types)))
+        return (
+            f"(WITH treegen_rows({own}) AS (SELECT * FROM {self._source} AS q) "
+            f"SELECT {columns} FROM treegen_rows)"
+        )
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        """The engine's name for each column's type."""
+        sql = f"SELECT * FROM {self._source} AS q LIMIT 0"
+        headers, types = zip(*self.call(lambda: self.driver.describe(sql)))
+        with collecting():
+            names = distinct_headers(list(headers), self.database.name)
+            warn(*collected())
+        return dict(zip(names, types))
+
+    @cached_property
+    def _files(self) -> FileTable | None:
+        is_data = self.database.paths and (
+            self.database.engine == "spark" or not self.database.address
+        )
+        return FileTable(self.database) if is_data else None
+
+    @cached_property
+    def _source(self) -> str:
+        """A query calls the files or the frame that were given `data`."""
+        query, files = self.database.query, self.driver.frame
+        if (described := self._files) is not None:
+            files = self.call(lambda: described.select(self.dialect, self.driver.scan))
         if query is None and files is None:
             listing = _LIST_TABLES.get(self.database.engine)
             names = sorted(name for (name,) in self.rows(listing)) if listing else []
@@ -83,7 +127,21 @@ class Table:
         return [row for b in batches for row in zip(*(each.to_pylist() for each in b.columns))]
 
     def blocks(self, sql: str, is_bounded: bool, name: str = "") -> Iterator[Block]:
-        return arrow_blocks(self._batches(sql, is_bounded), Source(name or self.database.name), 1)
+        source = Source(name or self.database.name)
+        return map(self._as_described, arrow_blocks(self._batches(sql, is_bounded), source, 1))
+
+    def _as_described(self, block: Block) -> Block:
+        """Moments are on their file's clock or else in UTC, whatever the session's zone."""
+        columns, zones = dict(block.columns), self._files.zones if self._files else {}
+        for header, kind in self._types.items():
+            if (column := columns.get(name := column_name(header))) is None:
+                continue
+            if kind.lower().startswith("interval"):
+                column = replace(column, declared="duration")
+            elif kind == "timestamptz":  # PostgreSQL sends it as text
+                column = replace(column, declared="date", zone="UTC")
+            columns[name] = column.in_zone(zones.get(name, "UTC"))
+        return replace(block, columns=columns)
 
     def _batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         batches: Any = self.driver.batches(sql, is_bounded)

@@ -7,6 +7,7 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Dataset, Rows, TextColumn
+from treegen.data.repeats import copy_groups
 from treegen.learner.policy.columns import testable
 from treegen.learner.problem import problem_of
 from treegen.learner.routing import Mask, arrivals
@@ -46,7 +47,7 @@ def chosen(cases: Dataset, options: LearnOptions) -> Choice:
         cases = cases.take(np.arange(_MOST_CASES) * len(cases) // _MOST_CASES).trimmed()
     progress.report("Trying a tree and a list")
     folds, wrong, conditions = (
-        np.arange(len(cases)) % _FOLDS,
+        np.unique(copy_groups(cases), return_inverse=True)[1] % _FOLDS,
         np.zeros((2, len(cases))),
         np.zeros(2),
     )

@@ -176,7 +176,11 @@ class Model:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the later fields, and this one has no default on the class."""
+        from treegen.model.storage.migration import from_format_2
+
         vars(self).update({"enums": {}} | state)
+        if "rows" not in vars(self.recipe):
+            vars(self).update(vars(from_format_2(self)))
 
     def __repr__(self) -> str:
         return f"<Model of {self.label!r}: {self.rule_count} rules, {self.case_count} cases>"

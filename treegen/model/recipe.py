@@ -19,11 +19,23 @@ from treegen.prose import visible
 
 ALGORITHMS = ("auto", "compact", "list", "c45", "id3")
 CRITERIA = ("gain", "gain-ratio")
+# The options whose values may be read from a file.
+FROM_FILES = ("costs", "stop_words")
 _LONGEST_QUERY = 200
 
 # A switch has a --no- form, and a flag has none. Words come as a list, or in a file.
 ValueType = Literal[
-    "text", "flag", "switch", "whole", "number", "path", "names", "words", "weights", "costs"
+    "text",
+    "flag",
+    "switch",
+    "whole",
+    "number",
+    "share",
+    "path",
+    "names",
+    "words",
+    "weights",
+    "costs",
 ]
 # The headings of --help, in order.
 MAIN, DECISIONS, TREE, COLUMNS, CODE, REPORT, FILES, DATABASES = GROUPS = (
@@ -62,8 +74,8 @@ def option(default: Any, type: ValueType, *details: Any, **named: Any) -> Any:
 
 
 def _share(help: str) -> Any:
-    valid = "a share above 0, up to 1", lambda share: 0 < share <= 1
-    return option(None, "number", DECISIONS, help, "X", valid=valid)
+    valid = "a share above 0 and up to 1, such as 0.15 or 15%", lambda share: 0 < share <= 1
+    return option(None, "share", DECISIONS, help, "X", valid=valid)
 
 
 def _columns(help: str) -> Any:
@@ -125,7 +137,7 @@ class LearnOptions:
     criterion: str | None = option(None, "text", TREE, "How a test is chosen.", choices=CRITERIA)
     confidence: float | None = option(
         None,
-        "number",
+        "share",
         TREE,
         "Lower prunes more. [default: 0.25]",
         "CF",
@@ -283,6 +295,18 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class RowSketch:
+    """Enough to know a file of training rows again, and too little to tell any one row.
+
+    marks    coarse hashes of a few rows, in four hexadecimal digits each
+    repeats  the share of new rows that will equal a training row by chance
+    """
+
+    marks: str
+    repeats: float
+
+
+@dataclass(frozen=True)
 class Recipe:
     """Paths are absolute in memory, and relative to the model in its file.
 
@@ -291,6 +315,8 @@ class Recipe:
     imitates     the kind of model whose answers were the labels, where the rules were distilled
     agreement    of such rules, the held-out share of like answers, or R² for a number
     held_out     how the rules did on cases that they were not learned from, where that was asked
+    option_files the file that an option's value was read from, by the option's name
+    rows         the rows that the tree was learned from, also before an update
     """
 
     sources: tuple[Path, ...] = ()
@@ -304,6 +330,14 @@ class Recipe:
     database: Origin | None = None
     measuring: MeasureOptions = MeasureOptions()
     held_out: Performance | None = None
+    option_files: tuple[tuple[str, Path], ...] = ()
+    rows: RowSketch | None = None
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """All the files that an update reads."""
+        named = self.learning.policy, self.measuring.test, *dict(self.option_files).values()
+        return (*self.sources, *filter(None, named))
 
 
 NEW_RECIPE = Recipe(learning=LearnOptions(algorithm="auto"))

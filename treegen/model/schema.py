@@ -33,12 +33,16 @@ TRAILING_ZEROS = "^(-?[0-9]+)(?:[.]0*|([.][0-9]*[1-9])0*|(?<=^0)E-[0-9]+)$"
 
 @dataclass(frozen=True)
 class DateColumn:
-    """A column of dates or times. `notations` are formats, as `values/dates.py` has them."""
+    """A column of dates or times. `notations` are formats, as `values/dates.py` has them.
+
+    `zone` is that of the column's type, on whose clock the rules were learned.
+    """
 
     name: str
     headers: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
     notations: tuple[str, ...] = ()
+    zone: str = ""
 
     def moment(self, cell: object, needs_day: bool) -> dates.Moment | None:
         if not (text := _text(cell, self.missing)):

@@ -11,7 +11,7 @@ from treegen.errors import OptionError, suggestion
 from treegen.model.recipe import EmitOptions, Output, Recipe, flag
 from treegen.options import PARTS, Keywords, declared, recipe_with
 from treegen.progress import warn
-from treegen.project.paths import from_here, real, shown
+from treegen.project.paths import Project, from_here, real, shown
 from treegen.prose import listed, quoted, visible
 
 Amendments = str | Iterable[str]
@@ -38,6 +38,21 @@ def amended(
                 f"{flag(name)} replaces the recorded list, which drops {listed(lost)} from "
                 f"{flag(name)}. To keep a list and add to it, pass --add {flag(name)[2:]}=VALUE."
             )
+    return recipe
+
+
+def with_files_read_again(
+    recipe: Recipe, options: Keywords, drop: Amendments = (), project: Project | None = None
+) -> Recipe:
+    """The recipe with what its options' files say today. Only those in any `project` are opened."""
+    dropped = {name for name, value in _parsed(drop, "--drop") if value is None}
+    for name, path in recipe.option_files:
+        if options.get(name) is not None or name in dropped:
+            continue
+        if reason := (project and project.refusal(path)) or ("" if path.exists() else "is absent"):
+            warn(f"{shown(path)} {reason}, so the model's own copy of {flag(name)} stands.")
+        else:
+            recipe = recipe_with(recipe, {name: path})
     return recipe
 
 
@@ -90,8 +105,10 @@ def _without(recipe: Recipe, name: str, value: str | None) -> Recipe:
         _require_among(value, members, flag(name))
         kept = tuple(each for each in members if each != value)
         rest = ({k: recorded[k] for k in kept} if isinstance(recorded, Mapping) else kept) or rest
-    part = _PART_OF[name]
-    return replace(recipe, **{part: replace(getattr(recipe, part), **{name: rest})})
+    part, files = _PART_OF[name], tuple(each for each in recipe.option_files if each[0] != name)
+    return replace(
+        recipe, option_files=files, **{part: replace(getattr(recipe, part), **{name: rest})}
+    )
 
 
 def _with_file(recipe: Recipe, name: str, value: str) -> Recipe:

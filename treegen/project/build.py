@@ -17,7 +17,12 @@ from treegen.model.recipe import EmitOptions, Recipe
 from treegen.model.schema import Record
 from treegen.model.storage import load
 from treegen.project.files import locked
-from treegen.project.publishing import check_destinations, default_model_path, publish
+from treegen.project.publishing import (
+    check_destinations,
+    default_model_path,
+    publish,
+    require_no_policy,
+)
 from treegen.threads import thread_pool
 
 if TYPE_CHECKING:
@@ -56,10 +61,12 @@ def build(
     model_path = model_path or (default_model_path(paths) if paths else None)
     _check_options(paths, options)
     if model_path:
-        check_destinations(model_path, paths, source_paths(data), force)
+        check_destinations(model_path, paths, [*source_paths(data), *recipe.inputs], force)
+        if not (force or recipe.learning.policy):
+            require_no_policy(model_path)
     check_measuring(recipe, data)
     result, cases = fit(data, recipe)
-    result = replace(result, model=measured(result.model, data))
+    result = replace(result, model=measured(result.model, data, cases))
     progress.report("Writing and checking the code")
     with thread_pool() as pool:
         # Scoring the unpruned tree is the kernel's work, so it runs while Python writes code.

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from treegen.model.policy.file import PolicyFile, Schema
 from treegen.model.policy.proof import breaches
 from treegen.model.recipe import Output, ReadOptions, flag
 from treegen.model.storage import load
+from treegen.options import recipe_with
 from treegen.project.findings import Finding, Shown
 from treegen.project.gates import Gate
 from treegen.project.git import tracked_files
@@ -74,6 +75,8 @@ def check(
             findings += _output_findings(model, path, output, templates)
         findings += _untracked(model, path) if tracked else ()
         findings += _policy_findings(model, path)
+        findings += _option_file_findings(model, path)
+        findings += _test_findings(model, path)
         findings += _data_findings(model, path, database)
         if data is not None:
             from treegen.project.predict import score_on
@@ -86,7 +89,11 @@ def check(
 def _untracked(model: Model, model_path: Path) -> Iterator[Finding]:
     project, recipe = Project(model_path), model.recipe
     tracked = set(map(real, tracked_files(project.root)))
-    paths = [model_path, *filter(None, [recipe.learning.policy])]
+    paths = [
+        model_path,
+        *filter(None, [recipe.learning.policy]),
+        *dict(recipe.option_files).values(),
+    ]
     for output in recipe.outputs:
         if not refusal(output, project):
             paths += (
@@ -125,6 +132,46 @@ def _policy_findings(model: Model, model_path: Path) -> Iterator[Finding]:
         finding = Shown("breach", model_path, "\n  ".join(lines))
         finding.records = tuple(example.record for example in breach.examples)
         yield finding
+
+
+def _option_file_findings(model: Model, model_path: Path) -> Iterator[Finding]:
+    name, recipe = shown(model_path), model.recipe
+    for option, path in recipe.option_files:
+        if reason := Project(model_path).unreadable((path,)):
+            yield Finding("unchecked", path, f"{flag(option)} of {name} was not checked: {reason}.")
+            continue
+        changed = f"{shown(path)} is not the {flag(option)} that {name} was learned with."
+        try:
+            today = recipe_with(recipe, {option: path})
+        except TreegenError as error:
+            yield Finding("option changed", path, f"{changed} {error}")
+            continue
+        if today != recipe:
+            yield Finding(
+                "option changed", path, f"{changed} Run treegen update {shlex.quote(name)}"
+            )
+
+
+def _test_findings(model: Model, model_path: Path) -> Iterator[Finding]:
+    """The header and the report quote a figure on this file."""
+    name, test, recorded = shown(model_path), model.recipe.measuring.test, model.recipe.held_out
+    if not (test and recorded):
+        return
+    if reason := Project(model_path).unreadable((test,)):
+        yield Finding(
+            "unchecked", test, f"The held-out figures of {name} were not checked: {reason}."
+        )
+        return
+    from treegen.project.predict import score_on  # loads numpy and pyarrow
+
+    changed = f"{shown(test)} does not give the held-out figures of {name}."
+    try:
+        today = score_on(model, test, model.recipe.reading).performance
+    except TreegenError as error:
+        yield Finding("data changed", test, f"{changed} {error}")
+        return
+    if replace(today, sources=recorded.sources, interval=recorded.interval) != recorded:
+        yield Finding("data changed", test, f"{changed} Run treegen update {shlex.quote(name)}")
 
 
 def _output_findings(

@@ -17,6 +17,7 @@ from treegen.model.model import Model
 from treegen.model.recipe import Recipe
 from treegen.model.values.numbers import BLANKS
 from treegen.progress import warn
+from treegen.project.privacy import without_unneeded_values
 from treegen.prose import quoted, visible
 from treegen.scoring.cross_validation import cross_validate
 from treegen.scoring.held_out import Roles
@@ -44,6 +45,7 @@ def distill(other: Any, data: Any, recipe: Recipe, folds: int) -> Model:
     agreement = next(iter(held_out.figures.values()))
     agreement = None if agreement is None else round(agreement, 4)
     model = replace(held_out.model, recipe=replace(held_out.model.recipe, agreement=agreement))
+    model = without_unneeded_values(model, dataset)
     if agreement is not None:
         warn(f"The rules imitate {visible(teacher.name)}, {agreement_phrase(model)}.")
     return model

@@ -1,6 +1,7 @@
 """Writing several files, all of them or none, and one writer of a model at a time."""
 
 import hashlib
+import io
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from treegen.errors import OutputError
 from treegen.project.paths import real
@@ -24,28 +26,31 @@ def locked(model_path: Path) -> Iterator[None]:
 
     key = hashlib.sha256(os.fsencode(f"{os.path.expanduser('~')}\0{real(model_path)}")).hexdigest()
     with ExitStack() as held:
-        with _reported(path := Path(tempfile.gettempdir(), f"treegen-{key}.lock")):
+        with reporting_write_errors(path := Path(tempfile.gettempdir(), f"treegen-{key}.lock")):
             held.enter_context(FileLock(path))
         yield
 
 
-def write_files(contents: Mapping[Path, str]) -> None:
-    """Write each text as UTF-8. After a failure every file is as it was.
+def write_files(contents: Mapping[Path, str | BinaryIO]) -> None:
+    """Write each text as UTF-8, and copy each open file. After a failure every file is as it was.
 
     A link is written through, and a file that already has its text is not touched.
     """
     with _signals_deferred(), ExitStack() as cleanup:
         staged = {}
         for path, text in contents.items():
-            with _reported(path):
-                target, content = real(path), text.encode()
-                if not _already_has(target, content):
-                    require_writable(path)
-                    staged[path] = target, _stage(target, content, cleanup)
+            with reporting_write_errors(path):
+                target, content = real(path), text.encode() if isinstance(text, str) else text
+                if isinstance(content, bytes):
+                    if _already_has(target, content):
+                        continue
+                    content = io.BytesIO(content)
+                require_writable(path)
+                staged[path] = target, _stage(target, content, cleanup)
         with ExitStack() as undo:
             for path, (target, folder) in staged.items():
                 undo.callback(_restore, target, folder)
-                with _reported(path):
+                with reporting_write_errors(path):
                     os.replace(folder / "new", target)
             undo.pop_all()
 
@@ -65,7 +70,7 @@ def _signals_deferred() -> Iterator[None]:
 
 def require_writable(path: Path) -> None:
     """Refuse a path where no file can be written, without writing anything."""
-    with _reported(path):
+    with reporting_write_errors(path):
         target = real(path)
         if target.is_dir():
             raise _refusal(path, "it is a folder. Name a file")
@@ -84,12 +89,12 @@ def _already_has(target: Path, content: bytes) -> bool:
     return same_size and target.read_bytes() == content
 
 
-def _stage(target: Path, content: bytes, cleanup: ExitStack) -> Path:
+def _stage(target: Path, content: BinaryIO, cleanup: ExitStack) -> Path:
     """A temporary folder beside the target, with the `new` file and a copy of any `old`."""
     temporary = tempfile.TemporaryDirectory(prefix=".treegen-", dir=target.parent)
     folder = Path(cleanup.enter_context(temporary))
     with open(folder / "new", "wb") as file:
-        file.write(content)
+        shutil.copyfileobj(content, file)
         file.flush()
         os.fsync(file.fileno())
     if target.exists():
@@ -108,7 +113,7 @@ def _restore(target: Path, folder: Path) -> None:
 
 
 @contextmanager
-def _reported(path: Path) -> Iterator[None]:
+def reporting_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

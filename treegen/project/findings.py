@@ -12,6 +12,7 @@ Fault = Literal[
     "data changed",
     "miscounted",
     "policy changed",
+    "option changed",
     "breach",
     "inaccurate",
 ]

@@ -9,6 +9,7 @@ from treegen.errors import OptionError, suggestion
 from treegen.model.model import Model
 from treegen.model.recipe import flag
 from treegen.model.tasks import Ranking, Regression
+from treegen.options import share
 from treegen.project.findings import Finding
 from treegen.project.paths import shown
 from treegen.prose import quoted
@@ -25,7 +26,7 @@ _FIGURES = {
     "max_error": ("mean_absolute_error", "mean absolute error"),
 }
 _BY_CLASS = ("min_precision", "min_recall")
-# A percentage divided by 100 may lie just beyond the share that it names.
+# A figure that equals its limit may have been rounded to just beyond it.
 _ROUNDING = 1e-12
 
 
@@ -100,7 +101,7 @@ def gates_of(limits: Mapping[str, Any]) -> Iterator[Gate]:
 def _limit(name: str, text: str) -> float:
     is_share = name.startswith("min_")
     try:
-        limit = float(text[:-1]) / 100 if is_share and text.endswith("%") else float(text)
+        limit = share(name, text) if is_share else float(text)
     except ValueError:
         limit = -1
     if not 0 <= limit <= (1 if is_share else math.inf):

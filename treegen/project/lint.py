@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache, reduce
+from operator import and_, or_
 from typing import Literal, NamedTuple
 
 from treegen.errors import OptionError
@@ -65,6 +67,10 @@ class _Linter:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._search = Search(model.trees, model.feature_named)
+        self._learned_search = Search(model.trees, model.feature_named, bool(model.policy.pins))
+        self._ends_like, self._steps_from = cache(self._find_ends_like), cache(
+            self._find_steps_from
+        )
         self._answered = Proof(model, model.policy).answered
         self._learned = [rule for rule in model.rules.rules if not rule.pin]
         self._typical_error = typical_error([rule.tally for rule in self._learned])
@@ -130,27 +136,32 @@ class _Linter:
                 yield Question("zigzag", middle.number, message, policy, examples)
 
     def _zigzag(self, name: str) -> tuple[Answered, ...]:
-        model = self._model
-        unpinned = Inputs.along(model.feature_named, name, 3).past(model.policy.pins)
-        for low, middle, inputs in self._search.pairs(unpinned):
-            if self._is_a_step(low, middle):
-                for high, three in self._search.leaves(inputs, 2):
-                    if self._turns_back(low, middle, high) and (records := three.examples()):
+        """The two ends are sought first, since few pairs of leaves could be those of a zigzag."""
+        model, search = self._model, self._learned_search
+        for low, one in search.leaves(Inputs.along(model.feature_named, name, 3)):
+            first = self._node(low).label or ""
+            for high, two in search.leaves(one, 2, self._ends_like(first)):
+                sides = map(and_, self._steps_from(first), self._steps_from(self._node(high).label))
+                for middle, three in search.leaves(two, 1, reduce(or_, sides)):
+                    if records := three.past(model.policy.pins).examples():
                         return self._answered((low, middle, high), records)
         return ()
 
-    def _is_a_step(self, *places: Place) -> bool:
-        first, second = (self._node(place).label or "" for place in places)
+    def _find_ends_like(self, label: str) -> int | None:
+        """The leaves where a zigzag that starts with this answer may end. None is all."""
         if isinstance(self._model.task, Regression):
-            return abs(float(first) - float(second)) > self._typical_error
-        return first != second
+            return None
+        return self._learned_search.leaf_set(lambda leaf: leaf.label == label)
 
-    def _turns_back(self, *places: Place) -> bool:
-        low, middle, high = (self._node(place).label or "" for place in places)
-        if isinstance(self._model.task, Regression):
-            is_back = (float(low) < float(middle)) == (float(high) < float(middle))
-            return is_back and self._is_a_step(*places[1:])
-        return low == high
+    def _find_steps_from(self, label: str) -> tuple[int, ...]:
+        """The leaves of other classes, or those with a clearly higher and a clearly lower number."""
+        leaf_set, error = self._learned_search.leaf_set, self._typical_error
+        if not isinstance(self._model.task, Regression):
+            return (leaf_set(lambda leaf: leaf.label != label),)
+        return (
+            leaf_set(lambda leaf: float(leaf.label or "") - float(label) > error),
+            leaf_set(lambda leaf: float(label) - float(leaf.label or "") > error),
+        )
 
     def _toward(self, label: str | None) -> str | None:
         task = self._model.task

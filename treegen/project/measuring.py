@@ -6,15 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from treegen import progress
+from treegen.data.dataset import Dataset
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.sources import source_paths
 from treegen.errors import OptionError
+from treegen.learner.update.retrain import under_old_names
 from treegen.model.model import Model
 from treegen.model.recipe import Recipe
 from treegen.project.paths import real, shown
-from treegen.project.predict import score_on
+from treegen.project.predict import score_and_watch
 from treegen.project.training import cross_validate_on
+from treegen.prose import percentage
+from treegen.scoring.evaluation import Evaluation
 from treegen.scoring.held_out import Roles
+from treegen.scoring.overlap import SeenRecords
 
 
 def check_measuring(recipe: Recipe, data: Any) -> None:
@@ -29,12 +34,13 @@ def check_measuring(recipe: Recipe, data: Any) -> None:
         raise OptionError("--folds reads the data again, so it cannot be a pipe or an iterator.")
 
 
-def measured(model: Model, data: Any) -> Model:
+def measured(model: Model, data: Any, cases: Dataset, kept: Model | None = None) -> Model:
+    """`cases` were read from the data, and `kept` is the model whose tree this one updates."""
     recipe = model.recipe
     sources: tuple[Path, ...] = ()
     if test := recipe.measuring.test:
         sources = (test.absolute(),)
-        evaluation = score_on(model, test, recipe.reading)
+        evaluation = _score_on_held_out(model, test, cases, kept)
         recipe = replace(recipe, measuring=replace(recipe.measuring, test=sources[0]))
     elif recipe.measuring.folds is not None:
         progress.report("Measuring on held-out cases")
@@ -43,3 +49,19 @@ def measured(model: Model, data: Any) -> Model:
         return model
     held_out = replace(evaluation.performance, sources=sources)
     return replace(model, recipe=replace(recipe, held_out=held_out))
+
+
+def _score_on_held_out(model: Model, test: Path, cases: Dataset, kept: Model | None) -> Evaluation:
+    seen = SeenRecords(*filter(None, [kept, model]))
+    evaluation = score_and_watch(model, test, model.recipe.reading, seen)
+    if share := seen.share_among(under_old_names(cases, model), model):
+        raise OptionError(
+            f"--test needs held-out cases, and {percentage(share)} of the rows of {shown(test)} "
+            "are in the training data, which is more than chance explains. Take them out of one."
+        )
+    if kept and (seen.are_sketched_in(kept) or seen.are_sketched_in(model)):
+        raise OptionError(
+            f"--test needs held-out cases, and {shown(test)} holds rows that the rules were "
+            "learned from before this update. Name other cases, or start over with --fresh."
+        )
+    return evaluation

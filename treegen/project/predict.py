@@ -1,7 +1,5 @@
 """A model on the records of some data, which are read a batch at a time."""
 
-import os
-import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +13,7 @@ from treegen.data.dataset import Codes
 from treegen.data.names import match_names, quoted_list
 from treegen.data.notes import UnseenValues
 from treegen.data.readers.streams import STANDARD_INPUT
-from treegen.data.records import Batch, read_records
+from treegen.data.records import Batch, every_key, read_records
 from treegen.data.sources import listed_if_paths, source_paths
 from treegen.data.writing import CsvWriter, Writer, writer_for
 from treegen.engines.database import only_columns
@@ -23,12 +21,14 @@ from treegen.errors import DataError, OutputError
 from treegen.model.model import Model
 from treegen.model.recipe import ReadOptions
 from treegen.progress import warn
-from treegen.project.files import require_writable
+from treegen.project.files import reporting_write_errors, require_writable, write_files
 from treegen.project.paths import real, shown
+from treegen.project.receipts import has_receipt, write_receipt
 from treegen.prose import counted
 from treegen.scoring.drift import Drift, drift
 from treegen.scoring.evaluation import Evaluation
 from treegen.scoring.held_out import Roles, score
+from treegen.scoring.overlap import SeenRecords
 from treegen.scoring.prediction import Answers, empty_cells, rule_places
 from treegen.scoring.stakes import Stakes
 
@@ -70,31 +70,39 @@ def write_stream(
     kind: type[Writer] = CsvWriter,
 ) -> None:
     writer, answers = kind(stream), Answers(model, explain)
-    for batch in _noting_values(_batches(model, data, reading)):
+    keys = every_key(data := listed_if_paths(data), model.tested_features, reading)
+    for batch in _noting_values(_batches(model, data, reading, keys=keys)):
+        if batch.late:
+            raise DataError(
+                f"{quoted_list(batch.late)} first comes after the columns were written, so it "
+                "would be lost. Name a file, which treegen can look through first."
+            )
         writer.write(batch, answers.columns_for(batch))
     writer.finish()
 
 
-def write_file(model: Model, data: Any, reading: ReadOptions, explain: bool, path: Path) -> None:
+def write_file(
+    model: Model, data: Any, reading: ReadOptions, explain: bool, path: Path, force: bool
+) -> None:
     """Whole or not at all, in the format that its extension names."""
     kind, data, target = writer_for(path), listed_if_paths(data), real(path)
     require_writable(path)
-    for source in (*source_paths(data), *model.recipe.sources):
-        if source.exists() and target.exists() and source.samefile(target):
+    if target.exists() and target.stat().st_size:
+        if any(
+            p.exists() and p.samefile(target) for p in (*source_paths(data), *model.recipe.inputs)
+        ):
             raise OutputError(f"Cannot write {shown(path)}: it is data that treegen reads.")
-    try:
-        # A file with no name is gone however the long part of the work ends.
-        with tempfile.TemporaryFile(dir=target.parent) as whole:
-            write_stream(model, data, reading, explain, whole, kind)
-            whole.seek(0)
-            with tempfile.TemporaryDirectory(prefix=".treegen-", dir=target.parent) as folder:
-                with open(staged := Path(folder, "new"), "wb") as file:
-                    shutil.copyfileobj(whole, file)
-                if target.exists():
-                    shutil.copymode(target, staged)
-                os.replace(staged, target)
-    except OSError as error:
-        raise OutputError(f"Cannot write {shown(path)}: {error.strerror or error}.") from None
+        if not (force or has_receipt(target)):
+            raise OutputError(
+                f"{shown(path)} is not a file of predictions as treegen wrote it here. "
+                "Pass --force to overwrite it."
+            )
+    # A file with no name is gone however the long part of the work ends.
+    with reporting_write_errors(path), tempfile.TemporaryFile(dir=target.parent) as whole:
+        write_stream(model, data, reading, explain, whole, kind)
+        whole.seek(0)
+        write_files({path: whole})
+    write_receipt(target)
 
 
 def score_on(
@@ -106,10 +114,29 @@ def score_on(
     **stakes: Any,
 ) -> Evaluation:
     """`stakes` are the options `positive`, `miss_cost` and `costs`, in place of the model's."""
+    seen = SeenRecords(model)
+    evaluation = score_and_watch(model, data, reading, seen, label, roles, **stakes)
+    if seen.are_sketched_in(model):
+        warn(
+            "The rules were learned from many of these very records, so these are no held-out figures."
+        )
+    return evaluation
+
+
+def score_and_watch(
+    model: Model,
+    data: Any,
+    reading: ReadOptions,
+    seen: SeenRecords,
+    label: str | None = None,
+    roles: Roles | None = None,
+    **stakes: Any,
+) -> Evaluation:
     roles = roles or Roles()
     data = _narrowed(data, model, label := label or model.label, *roles.columns)
-    batches = _batches(model, data, reading, label=label, extras=roles.columns)
-    return score(model, _noting_values(batches), Stakes(**stakes), roles)
+    untested = [feature for feature in seen.features if feature not in model.tested_features]
+    batches = _batches(model, data, reading, label=label, extras=roles.columns, optional=untested)
+    return score(model, seen.watch(_noting_values(batches)), Stakes(**stakes), roles)
 
 
 def drift_on(

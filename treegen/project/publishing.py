@@ -46,6 +46,22 @@ def check_destinations(
     _require_ours(() if force else (*paths, model_path), model_path)
 
 
+def require_no_policy(model_path: Path) -> None:
+    """A build starts from its flags alone, so it would drop what reviewers have settled."""
+    with suppress(ModelError):
+        if policy := load_recipe(model_path).learning.policy:
+            raise OptionError(
+                f"{shown(model_path)} has a policy, which this build would drop. Pass --policy "
+                f"{shlex.quote(shown(policy))} or run treegen update; --force builds without it."
+            )
+
+
+def save_model(model: Model, path: Path, force: bool) -> None:
+    require_writable(path)
+    _require_ours([path] if not force and path.exists() and path.stat().st_size else [], path)
+    write_files({path: to_json(model, path.parent)})
+
+
 def _require_ours(paths: Sequence[Path], model_path: Path) -> None:
     for path in paths:
         text = present_text(path)
@@ -64,7 +80,7 @@ def publish(
     force: bool = False,
 ) -> tuple[Model, list[Path]]:
     """Write these outputs and the model. Gives the model that records them, and their files."""
-    check_destinations(model_path, paths, model.recipe.sources, force)
+    check_destinations(model_path, paths, model.recipe.inputs, force)
     if options.templates:
         options = replace(options, templates=Path(os.path.abspath(options.templates)))
     outputs = [Output(real(p.parent) / p.name, target_for(p), options, "") for p in paths]
@@ -121,7 +137,7 @@ def check_recorded_outputs(model: Model, model_path: Path, templates: Path | Non
                 f"{shown(output.path)} {reason}, so update will not write it. "
                 f"Pass --drop output={shlex.quote(shown(output.path))}"
             )
-    _require_free([*(output.path for output in outputs), model_path], model.recipe.sources)
+    _require_free([*(output.path for output in outputs), model_path], model.recipe.inputs)
     for output in outputs:
         if not _may_rewrite(with_templates(output, templates), model_path):
             raise OutputError(
@@ -156,7 +172,7 @@ def _write(
     files = [expected_texts(model, model_path, output) for output in outputs]
     # Which files lie beside an output is known only now.
     beside = [path for own in files for path in list(own)[1:]]
-    _require_free([*(path for own in files for path in own), model_path], model.recipe.sources)
+    _require_free([*(path for own in files for path in own), model_path], model.recipe.inputs)
     _require_ours(() if force else beside, model_path)
     for path in filter(os.path.islink, beside):
         raise OutputError(f"{shown(path)} is a link, which treegen will not write through.")
@@ -180,7 +196,9 @@ def _require_free(paths: Sequence[Path], sources: Sequence[Path]) -> None:
         seen.add(target)
         text = present_text(path) if training.intersection(target.parents) else None
         if target in training or not (text is None or _has_header(text)):
-            raise OutputError(f"{shown(path)} is training data. Name another file.")
+            raise OutputError(
+                f"{shown(path)} is training data, or another input. Name another file."
+            )
 
 
 def _require_templates(outputs: Sequence[Output], model_path: Path, given: Path | None) -> None:

@@ -15,17 +15,19 @@ from treegen.learner.learn import FitResult, learn, prepared
 from treegen.learner.policy.proxies import proxy_notes
 from treegen.learner.settings import check_weighted_classes
 from treegen.learner.task_options import model_task, with_two_classes
-from treegen.learner.update.retrain import changed_option, retrain
+from treegen.learner.update.retrain import changed_option, retrain, under_old_names
 from treegen.model.date_cuts import drift_notes
 from treegen.model.model import Model
 from treegen.model.policy.file import PolicyFile, Schema
 from treegen.model.recipe import Recipe
 from treegen.model.rules.numbering import with_enums_after
 from treegen.progress import warn
+from treegen.project.privacy import without_unneeded_values
 from treegen.prose import counted
 from treegen.scoring.cross_validation import cross_validate
 from treegen.scoring.evaluation import Evaluation
 from treegen.scoring.held_out import Roles
+from treegen.scoring.overlap import with_row_sketch
 
 
 def fit(data: Any, recipe: Recipe) -> tuple[FitResult, Dataset]:
@@ -33,24 +35,33 @@ def fit(data: Any, recipe: Recipe) -> tuple[FitResult, Dataset]:
         cases, recipe, sample = _cases(source, recipe)
         result = FitResult(learned(sample, cases, recipe), ()) if sample else learn(cases, recipe)
     warn(*notes_after(result.model), *proxy_notes(result.model, cases), *drift_notes(result.model))
-    return result, cases
+    return replace(result, model=_for_keeping(result.model, cases)), cases
 
 
 def refit(model: Model, data: Any, recipe: Recipe, fresh: bool) -> tuple[Model, Dataset]:
     recipe = replace(recipe, cases=replace(recipe.cases, label=recipe.cases.label or model.label))
     with connected(data, recipe.reading) as source:
-        cases, recipe, sample = _cases(source, recipe, model.recipe)
+        cases, recipe, sample = _cases(source, recipe, model, fresh)
         if not fresh and (change := changed_option(model, recipe)):
             warn(f"Starting over, since {change} is not as recorded.")
             fresh = True
         if not fresh:
             warn(*changed_readings(model, cases))
+        elif path := recipe.learning.policy:
+            # The new model takes today's names, so the policy must too.
+            file = PolicyFile.read(path)
+            cases = replace(cases, policy=file.policy(_schema(cases, recipe, file)))
         if sample:
             new = learned(sample, cases, recipe, None if fresh else model)
         else:
             new = learn(cases, recipe).model if fresh else retrain(model, cases, recipe)
-    warn(*notes_after(new), *proxy_notes(new, cases), *drift_notes(new))
-    return with_enums_after(new, model), cases
+    named = cases if fresh else under_old_names(cases, model)
+    warn(*notes_after(new), *proxy_notes(new, named), *drift_notes(new))
+    return _for_keeping(with_enums_after(new, model), named, None if fresh else model), cases
+
+
+def _for_keeping(model: Model, cases: Dataset, kept: Model | None = None) -> Model:
+    return without_unneeded_values(with_row_sketch(model, cases, kept), cases)
 
 
 def cross_validate_on(
@@ -68,22 +79,26 @@ def cross_validate_on(
         )
     if recipe.cases.weight is not None:
         warn("The weights shape the rules, but each row counts once in these figures.")
-    return cross_validate(cases, recipe, folds, sizes, roles, model=model)
+    found = cross_validate(cases, recipe, folds, sizes, roles, model=model)
+    return replace(found, model=model or without_unneeded_values(found.model, cases))
 
 
 def _dataset(
     data: Any,
     recipe: Recipe,
-    recorded: Recipe | None = None,
+    old: Model | None = None,
     extras: Sequence[str] = (),
     is_stratified: bool = True,
+    keeps_names: bool = False,
 ) -> tuple[Dataset, Sample | None]:
+    recorded = old.recipe if old else None
     earlier = recorded.cases if recorded else None
     file = PolicyFile.read(recipe.learning.policy) if recipe.learning.policy else None
     named = (*file.needed_columns, *file.never_test) if file else ()
     dataset, sample = loaded(data, recipe, earlier, extras, named, is_stratified)
     if file:
-        dataset = replace(dataset, policy=file.policy(_schema(dataset, recipe, file)))
+        spelled = under_old_names(dataset, old) if old and keeps_names else dataset
+        dataset = replace(dataset, policy=file.policy(_schema(spelled, recipe, file)))
     if not recorded or recorded.learning.class_weight != recipe.learning.class_weight:
         check_weighted_classes(recipe.learning.class_weight, dataset.classes)
     return dataset, sample
@@ -99,14 +114,17 @@ def _schema(cases: Dataset, recipe: Recipe, file: PolicyFile) -> Schema:
 
 
 def _cases(
-    data: Any, recipe: Recipe, recorded: Recipe | None = None
+    data: Any, recipe: Recipe, old: Model | None = None, fresh: bool = True
 ) -> tuple[Dataset, Recipe, Sample | None]:
     if policy := recipe.learning.policy:
         recipe = replace(recipe, learning=replace(recipe.learning, policy=policy.absolute()))
     recipe = replace(
-        recipe, held_out=None, database=data.database.origin if isinstance(data, Table) else None
+        recipe,
+        held_out=None,
+        rows=None,
+        database=data.database.origin if isinstance(data, Table) else None,
     )
-    cases, sample = _dataset(data, recipe, recorded)
+    cases, sample = _dataset(data, recipe, old, keeps_names=not fresh)
     warn(*cases.notes)
     cases, recipe = (sample.prepared if sample else prepared)(cases, recipe)
     release_memory()

@@ -11,11 +11,12 @@ from treegen.compare.difference import Difference
 from treegen.data.sources import listed_if_paths
 from treegen.emitter.targets import check_options
 from treegen.errors import DataError, OptionError
+from treegen.learner.update.retrain import changed_option
 from treegen.model.model import Model
 from treegen.model.recipe import ReadOptions
 from treegen.model.storage import load
 from treegen.options import Keywords
-from treegen.project.amending import Amendments, amended
+from treegen.project.amending import Amendments, amended, with_files_read_again
 from treegen.project.files import locked
 from treegen.project.measuring import check_measuring, measured
 from treegen.project.paths import Project, shown
@@ -41,7 +42,8 @@ def update(
 ) -> Update:
     with locked(model_path):
         old = load(model_path)
-        recipe = amended(old.recipe, options, add, drop)
+        recipe = with_files_read_again(old.recipe, options, drop, Project(model_path))
+        recipe = amended(recipe, options, add, drop)
         wanted = replace(old, recipe=recipe)
         check_recorded_outputs(wanted, model_path, templates)
         outputs = recipe.outputs
@@ -59,7 +61,7 @@ def update(
         data = recorded_sources(wanted, model_path) if data is None else data
         check_measuring(recipe, data := listed_if_paths(data))
         new, cases = refit(old, data, recipe, fresh)
-        new = measured(new, data)
+        new = measured(new, data, cases, None if fresh or changed_option(old, new.recipe) else old)
         difference = diff(old, new, None, ReadOptions())
         progress.warn(*difference.notes)
         progress.report("Writing and checking the code")

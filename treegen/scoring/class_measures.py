@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from treegen.learner.kernel.pruner import ErrorBound
 from treegen.learner.settings import DEFAULT_CONFIDENCE
 from treegen.learner.task_options import class_named
 from treegen.model.model import Model
-from treegen.model.rules.chains import Rule
+from treegen.model.rules.chains import Place, Rule
 from treegen.model.rules.operating_points import operating_points
 from treegen.model.tasks import Classification, Ranking
+from treegen.model.tree import features_of
 from treegen.prose import quoted
 from treegen.scoring.outcomes import Array, Figure, Figures, Outcomes, share, total
 from treegen.scoring.score_measures import by_score, calibration, ranking_figures
@@ -26,6 +27,9 @@ from treegen.scoring.stakes import Stakes
 
 # The negative class of a model that ranks one class among several, by either of its names.
 _ALL_OTHERS = ("other", "not other")
+# The rise in errors from training cases to new ones is only estimated. This is the standard error
+# of that estimate, as a share of it.
+_OPTIMISM_ERROR = 0.15
 
 
 class ClassMeasures:
@@ -200,17 +204,33 @@ class ClassMeasures:
         return [dict(zip(marks, row)) for row in np.array(sums, int).T.tolist()]
 
     def shifts(self, outcomes: Outcomes) -> Iterator[Shift]:
-        rules, bound = self._model.rules.rules, ErrorBound(DEFAULT_CONFIDENCE)
+        rules, expected = self._model.rules.rules, _expected_errors(self._model)
         kind = "positives" if self._ranking else "errors"
         rows = []
         for rule, now in zip(rules, self.held_out(outcomes, len(rules))):
             size, hits = rule.tally.size, self.trained(rule)[kind]
-            # Training errors flatter the rules, so more are due: as many as pruning reckons with.
-            due = bound.errors(size, hits) if size and not self._ranking else hits
+            due = hits if self._ranking else sum(expected.get(leaf, 0) for leaf in rule.leaves)
             rows.append((size, hits, due, now["cases"], now[kind]))
             yield from _rate_shift(kind, rule.number, *rows[-1])
         if len(rules) > 1:
             yield from _rate_shift(kind, None, *map(sum, zip(*rows)))
+
+
+def _expected_errors(model: Model) -> dict[Place, float]:
+    """Each leaf's errors on as many new cases, by the pessimistic estimate of pruning.
+
+    Each condition of a test was the best of many, so each lowers the confidence of the estimate.
+    """
+    bounds = cache(lambda conditions: ErrorBound(DEFAULT_CONFIDENCE**conditions))
+    expected = {}
+    for index, tree in enumerate(model.trees):
+        conditions = {c: len(features_of(n.test)) for n in tree if n.test for c in n.children}
+        for position, leaf in enumerate(tree):
+            if leaf.label is not None and leaf.tally.size:
+                errors = model.task.errors(leaf.label, leaf.tally)
+                bound = bounds(conditions.get(position, 1))
+                expected[index, position] = bound.errors(leaf.tally.size, errors)
+    return expected
 
 
 def _rate_shift(
@@ -218,6 +238,10 @@ def _rate_shift(
 ) -> Iterator[Shift]:
     if size and new_size:
         rate = new_hits / new_size
-        nearest = min(max(rate * size, hits), due)
-        z = between_shares(nearest * FITTED_WORTH, size * FITTED_WORTH, new_hits, new_size)
+        nearest = min(max(rate, hits / size), due / size)
+        worth = size * FITTED_WORTH
+        if hits / size < nearest < 1:
+            doubt = (_OPTIMISM_ERROR * (nearest - hits / size)) ** 2 / (nearest * (1 - nearest))
+            worth = 1 / (1 / worth + doubt)
+        z = between_shares(nearest * worth, worth, new_hits, new_size)
         yield Shift(kind, hits / size, rate, new_size, z, rule)

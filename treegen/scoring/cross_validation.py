@@ -37,11 +37,16 @@ def cross_validate(
     totals = np.zeros((len(limits), 2))
     label = Feature(dataset.label, "category", dataset.classes)
     for fold in range(folds.count):
-        learned, tested = map(dataset.take, folds.rows(fold))
+        rows = folds.rows(fold)
+        learned, tested = map(dataset.take, rows)
         training, columns = prepared(learned.trimmed(), recipe), tested.column_named
         labels = CategoryColumn(label, tested.labels + 1)
         cases = Cases(
-            rule_places(model, columns, len(tested)), labels, tested.targets, tested.extras
+            rule_places(model, columns, len(tested)),
+            labels,
+            tested.targets,
+            tested.extras,
+            folds.copies and folds.copies.take(rows[1]),
         )
         stage, result = f"Fold {fold + 1} of {folds.count}", None
         for index, limit in enumerate(limits):

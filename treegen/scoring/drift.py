@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen.data.records import Batch
 from treegen.errors import DataError
-from treegen.model.conditions import Compound, Condition, Word
+from treegen.model.conditions import Categories, Compound, Condition, Word
 from treegen.model.model import Model
 from treegen.progress import warn
 from treegen.scoring.held_out import Cases, HeldOut, Roles
@@ -124,7 +124,12 @@ def _unseen_shifts(
     model: Model, unseen: Mapping[str, Counter[str]], records: int
 ) -> Iterator[Shift]:
     cases = model.case_count
+    pins = [each for pin in model.policy.pins for each in pin.conditions]
+    pinned = {(c.feature, value) for c in pins if isinstance(c, Categories) for value in c.values}
     for name, counts in sorted(unseen.items()):
+        # Of an identifier, the model knows only the values that are pinned.
+        if all((name, value) in pinned for value in model.feature_named[name].values):
+            continue
         # New values come as often as training had values that it saw once (Good and Turing).
         # Those are not counted in the model, but are few unless there are few cases a value.
         values = len(model.feature_named[name].values)

@@ -6,8 +6,11 @@ import numpy as np
 
 from treegen.data.canonical import CanonicalOrder
 from treegen.data.dataset import CategoryColumn, Codes, Column, Dataset, NumberColumn, Rows
+from treegen.data.infer.readings import number_column
 from treegen.data.names import quoted_list
+from treegen.data.repeats import copy_groups
 from treegen.errors import DataError, OptionError
+from treegen.model.schema import Feature
 from treegen.progress import warn
 from treegen.prose import counted, quoted
 from treegen.scoring.held_out import Roles
@@ -15,10 +18,12 @@ from treegen.scoring.outcomes import Array
 
 # The fold of the earliest cases, which are only learned from, and of those with no time.
 _PAST, _UNDATED = -1, np.iinfo(np.int32).max
+# A smaller share of copies hardly moves a figure.
+_NOTABLE_COPIES = 0.02
 
 
 class Folds:
-    """`numbers` has the fold that tests each case."""
+    """`numbers` has the fold that tests each case, and `copies` a value that a row shares with its own."""
 
     def __init__(self, dataset: Dataset, count: int, roles: Roles) -> None:
         if count < (fewest := 1 if roles.time else 2):
@@ -28,6 +33,10 @@ class Folds:
         self._roles = roles
         rows = _ordered_rows(dataset)
         self._groups = None if roles.group is None else _groups(dataset.extras[roles.group], rows)
+        self.copies: Column | None = None
+        if roles.group is None and roles.time is None:
+            self._groups = _copies(dataset, rows, count)
+            self.copies = None if self._groups is None else _as_column(self._groups)
         if roles.time is not None:
             self.numbers = _by_time(dataset.extras[roles.time], count)
         elif self._groups is not None:
@@ -80,6 +89,24 @@ def _groups(column: Column, rows: Rows) -> Rows:
     if len(distinct) < 2:
         raise DataError(f"--group needs at least 2 groups, and {name} has one value.")
     return groups
+
+
+def _copies(dataset: Dataset, rows: Rows, count: int) -> Rows | None:
+    """Each case's group, where some are copies of others and enough groups are left."""
+    _, groups = np.unique(copy_groups(dataset.take(rows)), return_inverse=True)
+    if not (copies := len(rows) - int(groups.max()) - 1) or groups.max() < count:
+        return None
+    if copies >= _NOTABLE_COPIES * len(rows):
+        warn(
+            f"Found {counted(copies, 'copy', 'copies')} of other rows. Each stays in one fold with "
+            "its original, unless --group says which rows belong together."
+        )
+    return groups[np.argsort(rows)]
+
+
+def _as_column(groups: Rows) -> Column:
+    is_repeated = np.bincount(groups)[groups] > 1
+    return number_column(Feature("copies", "number"), np.where(is_repeated, groups, np.nan))
 
 
 def _by_group(dataset: Dataset, groups: Rows, count: int) -> Codes:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.data.dataset import CategoryColumn, Codes, Doubles
+from treegen.data.dataset import CategoryColumn, Codes, Column, Doubles
 from treegen.data.records import Batch
 from treegen.errors import DataError
 from treegen.learner.routing import Columns
@@ -34,12 +34,16 @@ class Roles(NamedTuple):
 
 
 class Cases(NamedTuple):
-    """`places` are the cases' rules in the model that is reported on."""
+    """`places` are the cases' rules in the model that is reported on.
+
+    `copies` groups the cases where no option does.
+    """
 
     places: Codes
     labels: CategoryColumn | None
     targets: Doubles | None
     extras: Columns
+    copies: Column | None = None
 
 
 class HeldOut:
@@ -62,7 +66,7 @@ class HeldOut:
             score=scores[places],
             rule=cases.places,
             fold=np.full(count, fold, np.int32),
-            group=self._groups.of(group, count),
+            group=self._groups.of(group or cases.copies, count),
             segment=self._segments.of(segment, count),
             count=np.ones(count),
         )

@@ -15,6 +15,7 @@ from treegen.data.infer.categories import without_zero_fraction
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.numbers import ParsedNumbers, rewritten
 from treegen.data.names import excerpt, quoted_list
+from treegen.errors import DataError
 from treegen.model.schema import Feature
 from treegen.model.values.numbers import BANDS, is_unit
 from treegen.prose import listed, quoted
@@ -22,6 +23,7 @@ from treegen.prose import listed, quoted
 _NO_UNIT = "[-+0-9.,()'\u2019\u2212 \u00a0\u202f]"
 _WITH_UNIT = r"^[-+]?[0-9][0-9.,]* ?([^-+0-9 ]{1,10})$"
 _TOTAL = r"(?i)^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt|average|mean):?\s*$"
+_FEWEST_FRACTIONS = 5
 
 
 def spelling_notes(features: Sequence[Feature]) -> Iterator[str]:
@@ -53,16 +55,15 @@ def column_notes(parsed: ParsedNumbers, kind: str, is_guess: bool) -> Iterator[s
         yield from _merged_decimals(cells) if kind == "number" else _quantities(cells, unparseable)
     if is_guess and kind in ("category", "identifier") and cells.declared is None:
         yield from _padded(parsed)
-    if kind == "number":
-        yield from _mixed_units(cells, parsed)
-    elif kind == "category" and 0 < cells.size(unparseable) < cells.size(parsed.known):
+    if kind == "category" and 0 < cells.size(unparseable) < cells.size(parsed.known):
         yield (
             f"{quoted(cells.name)} is mostly numbers, but is read as categories since it holds "
             f"{quoted_list(cells.spellings(unparseable), 3)}; --missing can name a marker."
         )
 
 
-def _mixed_units(cells: DistinctCells, parsed: ParsedNumbers) -> Iterator[str]:
+def mixed_units(parsed: ParsedNumbers) -> Iterator[str]:
+    cells = parsed.cells
     if not {"currency code", "currency", "percent"}.intersection(parsed.notations):
         return
     amounts = cells.where(parsed.known & np.isfinite(parsed.values) & (parsed.values != 0))
@@ -73,7 +74,7 @@ def _mixed_units(cells: DistinctCells, parsed: ParsedNumbers) -> Iterator[str]:
     # A bare amount is surely in the column's currency, but 0.4 beside 50% may be 40%.
     if len(units - {""}) > 1 or units == {"%", ""}:
         shown = " and ".join(excerpt(unit) if unit else "no unit" for unit in sorted(units)[-2:])
-        yield f"{quoted(cells.name)} has numbers with {shown}, which are read without converting."
+        yield f"{quoted(cells.name)} has numbers with {shown}, which treegen does not convert."
 
 
 def _merged_decimals(cells: DistinctCells) -> Iterator[str]:
@@ -117,7 +118,7 @@ def _padded(parsed: ParsedNumbers) -> Iterator[str]:
 
 
 def other_scale(column: NumberColumn, learned: ParsedNumbers) -> Iterator[str]:
-    """New records may write 12% as 0.12, as a workbook does."""
+    """New records may write 12% as 0.12, as a workbook does. A few may well be that small."""
     name, cells, levels = quoted(column.feature.name), learned.cells, column.levels
     are_fractions = (np.abs(levels) <= 1).all() and (levels % 1).any()
     if (
@@ -125,7 +126,12 @@ def other_scale(column: NumberColumn, learned: ParsedNumbers) -> Iterator[str]:
         and are_fractions
         and not matches(cells.texts, "%").any()
     ):
-        yield f"{name} was learned from percentages, so 0.12 is read as 0.12%, not as 12%."
+        doubt = f"{name} was learned from percentages, so 0.12 is read as 0.12%, not as 12%."
+        if len(levels) >= _FEWEST_FRACTIONS:
+            raise DataError(
+                f"{doubt} Its cells here are all such fractions. Write each with its % sign."
+            )
+        yield doubt
 
 
 def class_notes(label: Feature) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -72,7 +72,11 @@ def declared_formats(given: Sequence[str], table: Block) -> dict[str | None, str
                 f"{quoted(written)}. Its fields are %Y, %y, %m, %b, %B and %d."
             )
         column = is_named and find_column(name, table.named, table.source.name, "--date-format")
-        formats[column or None] = fields.strip()
+        if formats.setdefault(column or None, fields.strip()) != fields.strip():
+            which = quoted(column) if column else "all dates"
+            raise OptionError(
+                f"--date-format gives two formats for {which}. Give one, or COLUMN=FORMAT for each column."
+            )
     return formats
 
 
@@ -90,7 +94,9 @@ def infer_moments(cells: DistinctCells, declared: str | None, table: Block) -> M
 
     def read(*formats: str) -> Moments:
         notations = (dates.YEAR_LAST, *formats, dates.MONTH_NAMES) if formats else ()
-        return parse_moments(cells, DateColumn(cells.name, cells.headers, missing, notations))
+        return parse_moments(
+            cells, DateColumn(cells.name, cells.headers, missing, notations, cells.zone or "")
+        )
 
     if declared and not (named := read(declared)).unparseable.any():
         return named
@@ -135,7 +141,7 @@ def parse_moments(cells: DistinctCells, source: DateColumn) -> Moments:
     known &= (is_real | ~has_day) & (hour < 24) & (minute < 60) & (second < 60)
     return Moments(
         cells,
-        DateColumn(source.name, source.headers, source.missing, needed),
+        replace(source, notations=needed),
         np.where(known & has_day, days.astype(float), np.nan),
         np.where(known, 3600 * hour + 60 * minute + second, np.nan),
         present & ~known,

@@ -11,7 +11,7 @@ from treegen.data.arrays import is_in
 from treegen.data.block import Block, RawColumn
 from treegen.data.dataset import Codes, Column, NumberColumn
 from treegen.data.infer.categories import category_column
-from treegen.data.infer.checks import column_notes
+from treegen.data.infer.checks import column_notes, mixed_units
 from treegen.data.infer.dates import Moments, are_times, infer_moments
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.guessing import guess_kind
@@ -121,6 +121,12 @@ def infer_features(
             note(*column_notes(parsed, kind, name in guessed))
         if parsed and kind == "number":
             numbers[name] = parsed
+            for mixture in mixed_units(parsed):
+                if name not in chosen and not hints.is_update:
+                    raise DataError(
+                        f"{mixture} Convert them, or pass --numeric {quoted(name)} to compare the bare numbers."
+                    )
+                note(mixture)
         elif kind == "order":
             columns[name] = ordered_column(own, hints.orders[name], table)
         elif kind == "category":

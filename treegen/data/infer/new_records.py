@@ -37,7 +37,8 @@ def encode_features(
 
     `raw` is by the names of the features' columns.
     """
-    found = in_parallel(lambda name: _cells(name, raw[name], reading), list(raw))
+    zones = {source.name: source.zone for feature in features for source in feature.sources}
+    found = in_parallel(lambda n: _cells(n, raw[n].in_zone(zones.get(n)), reading), list(raw))
     cells = {each.name: each for each in found}
     moments = {s: parse_moments(cells[s.name], s) for s in {s for f in features for s in f.sources}}
     numeric = [f for f in features if f.kind == "number" and not f.reading]

@@ -66,7 +66,7 @@ def _are_bands(texts: Sequence[str], parsed: ParsedNumbers) -> bool:
 
 def declared_orders(given: Sequence[str], table: Block) -> dict[str, tuple[str, ...]]:
     """The values of each `--ordered` column, which are written as a row of CSV is."""
-    orders = {}
+    orders: dict[str, tuple[str, ...]] = {}
     for entry in given:
         name, _, row = entry.partition("=")
         values = tuple(v.strip(BLANKS) for v in next(csv.reader([row], skipinitialspace=True), []))
@@ -75,7 +75,9 @@ def declared_orders(given: Sequence[str], table: Block) -> dict[str, tuple[str, 
                 "--ordered takes a column and two or more values, each once, such as size=S,M,L, "
                 f"not {quoted(entry)}."
             )
-        orders[find_column(name, table.named, table.source.name, "--ordered")] = values
+        name = find_column(name, table.named, table.source.name, "--ordered")
+        if orders.setdefault(name, values) != values:
+            raise OptionError(f"--ordered gives two orders for {quoted(name)}. Give one.")
     return orders
 
 

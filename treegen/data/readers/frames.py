@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from treegen.data.block import Block, RawColumn, Source, new_block, python_colum
 from treegen.data.names import column_name, non_text_key_notes
 from treegen.data.notes import note
 from treegen.data.readers.headers import distinct_headers
-from treegen.data.readers.streams import Stream, arrow_buffer
+from treegen.data.readers.streams import Stream, arrow_buffer, reporting_errors, shown_path
 from treegen.errors import DataError
 from treegen.model.recipe import ReadOptions
 from treegen.prose import visible
@@ -41,20 +43,49 @@ def read_frame(frame: Any) -> Iterator[Block]:
 
 
 def read(stream: Stream, reading: ReadOptions) -> Iterator[Block]:
-    from pyarrow import parquet
-
     # The index of a Parquet file is at its end, where a pipe cannot seek.
     seekable = stream.path.is_file() and stream.path.suffix.lower() != ".gz"
+    with _parquet_errors(stream.name):
+        file = _parquet(
+            pa.OSFile(os.fsencode(stream.path)) if seekable else arrow_buffer(stream.file.read())
+        )
+        empty = [pa.Table.from_batches([], file.schema_arrow)]
+        yield from _parquet_blocks(
+            file, file.iter_batches(BLOCK_ROWS) if file.metadata.num_rows else empty, stream.name
+        )
+
+
+def parquet_columns(path: Path) -> tuple[Block, tuple[Any, ...]]:
+    """A block with the file's columns and none of its rows, and their Arrow types."""
+    with reporting_errors(path), _parquet_errors(name := shown_path(path)):
+        file = _parquet(pa.OSFile(os.fsencode(path)))
+        (block,) = _parquet_blocks(file, [pa.Table.from_batches([], file.schema_arrow)], name)
+    return block, tuple(file.schema_arrow.types)
+
+
+def _parquet(data: Any) -> Any:
+    from pyarrow import parquet
+
+    # In nanoseconds, which is the default, an INT96 of 9999-12-31 wraps round to 1816.
+    return parquet.ParquetFile(data, pre_buffer=False, coerce_int96_timestamp_unit="us")
+
+
+def _parquet_blocks(file: Any, tables: Iterable[Any], name: str) -> Iterator[Block]:
+    # Spark writes its moments as INT96, in UTC, which that type has no way to say.
+    in_utc = [column_name(each.path) for each in file.schema if each.physical_type == "INT96"]
+    for block in arrow_blocks(tables, Source(name), first_row=1):
+        columns = {
+            n: replace(c, zone="UTC") if n in in_utc else c for n, c in block.columns.items()
+        }
+        yield replace(block, columns=columns)
+
+
+@contextmanager
+def _parquet_errors(name: str) -> Iterator[None]:
     try:
-        data = pa.OSFile(os.fsencode(stream.path)) if seekable else arrow_buffer(stream.file.read())
-        # In nanoseconds, which is the default, an INT96 of 9999-12-31 wraps round to 1816.
-        file = parquet.ParquetFile(data, pre_buffer=False, coerce_int96_timestamp_unit="us")
-        schema = file.schema_arrow
-        empty = [pa.Table.from_batches([], schema)]
-        tables = file.iter_batches(BLOCK_ROWS) if file.metadata.num_rows else empty
-        yield from arrow_blocks(tables, Source(stream.name), first_row=1)
+        yield
     except (pa.ArrowException, UnicodeError) as error:
-        raise DataError(f"{stream.name} cannot be read as Parquet: {visible(str(error))}") from None
+        raise DataError(f"{name} cannot be read as Parquet: {visible(str(error))}") from None
 
 
 def _is_pandas(data: object) -> bool:
@@ -71,7 +102,7 @@ def arrow_blocks(tables: Iterable[Any], source: Source, first_row: int) -> Itera
         index = (table.schema.pandas_metadata or {}).get("index_columns", ())
         own = [name for header in headers if header not in index and (name := column_name(header))]
         numbers = np.arange(first_row, first_row + len(table))
-        block = new_block(source, headers, (_arrow_column(table.column(i)) for i in kept), numbers)
+        block = new_block(source, headers, (arrow_column(table.column(i)) for i in kept), numbers)
         yield replace(block, label=own[-1]) if own else block
         first_row += len(table)
 
@@ -80,7 +111,7 @@ def _pandas_column(series: Any) -> RawColumn:
     if hasattr(series, "sparse"):
         series = series.sparse.to_dense()
     if series.dtype.kind in "biufmM" or series.dtype.type is str:
-        return _arrow_column(pa.array(series, from_pandas=True))
+        return arrow_column(pa.array(series, from_pandas=True))
     if series.dtype != "category":
         return python_column(series.tolist())
     codes = series.cat.codes.to_numpy()
@@ -93,12 +124,12 @@ def _category_column(values: RawColumn, codes: Array, is_ordered: bool) -> RawCo
     return replace(values, cells=values.cells.take(codes), declared="category", order=order)
 
 
-def _arrow_column(cells: Array) -> RawColumn:
+def arrow_column(cells: Array) -> RawColumn:
     kind = cells.type
     if pa.types.is_dictionary(kind):
         cells = flat(cells)
         # An unordered dictionary is in order of appearance, which depends on the rows' order.
-        return _category_column(_arrow_column(cells.dictionary), cells.indices, kind.ordered)
+        return _category_column(arrow_column(cells.dictionary), cells.indices, kind.ordered)
     if pa.types.is_floating(kind):
         cells = as_doubles(cells)
         return RawColumn(cells, floats=bool(pc.any(pc.less(pc.floor(cells), cells)).as_py()))
@@ -106,7 +137,7 @@ def _arrow_column(cells: Array) -> RawColumn:
         return RawColumn(cells)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind):
         return RawColumn(as_text(cells), declared="date", zone=getattr(kind, "tz", None))
-    if pa.types.is_duration(kind):
+    if pa.types.is_duration(kind) or pa.types.is_interval(kind):
         return RawColumn(cells, declared="duration")
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return RawColumn(pc.cast(cells, pa.large_string()))

@@ -1,6 +1,7 @@
 """Go: one file of a package, as gofmt would write it."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from treegen.emitter.codegen.names import camel_case, dotted, pascal_case
@@ -13,12 +14,21 @@ from treegen.emitter.codegen.syntax import (
 )
 from treegen.emitter.codegen.typed import Language, typed_context
 from treegen.emitter.job import Files, Job
+from treegen.errors import EmitError
+from treegen.prose import quoted
 
 _KEYWORDS = """
     break case chan const continue default defer else fallthrough for func go goto if import
     interface map package range return select struct switch type var
 """
 _RESERVED = f"{_KEYWORDS} true false ok math"
+# A file whose name ends in one of these, after an underscore, is left out of some builds.
+_BUILD_SUFFIXES = """
+    test aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9
+    solaris wasip1 windows zos 386 amd64 amd64p32 arm armbe arm64 arm64be loong64 mips mipsle
+    mips64 mips64le mips64p32 mips64p32le ppc ppc64 ppc64le riscv riscv64 s390 s390x sparc sparc64
+    wasm
+"""
 
 
 def _escape(text: str) -> str:
@@ -90,6 +100,13 @@ def _language(job: Job) -> Language:
 
 
 def emit(job: Job) -> Files:
+    name = job.path.name
+    endings = [stem.split("_")[1:][-1:] for stem in (job.path.stem, name.partition(".")[0])]
+    if name.startswith(("_", ".")) or set(_BUILD_SUFFIXES.split()).intersection(chain(*endings)):
+        raise EmitError(
+            f"Go passes over a file called {quoted(name)} in an ordinary build, or on other "
+            "systems. Give it a name such as rules.go."
+        )
     context = typed_context(job, _language(job))
     package = dotted(job.name.lower(), _KEYWORDS.split()).split(".")[-1]
     return job.file("go/module.j2", **context, package=package, imports=_imports(context))

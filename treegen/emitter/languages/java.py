@@ -18,6 +18,7 @@ from treegen.emitter.codegen.syntax import (
 from treegen.emitter.codegen.typed import Evidence, Language, typed_context
 from treegen.emitter.job import Files, Job
 from treegen.errors import EmitError
+from treegen.model.model import LABELS
 from treegen.prose import quoted
 
 _KEYWORDS = [
@@ -113,6 +114,8 @@ _TYPES = [
 _MOST_ITEMS = 4000
 # A class has 65,535 constants. A number or a string takes two, and a method three.
 _MOST_LITERALS = 30_000
+# One method makes all the constants of an enum, with 19 bytes for each.
+_MOST_LABELS = 3400
 _LITERAL = re.compile(r'"(?:[^"\\]|\\.)*"|\b[0-9][-.0-9e]*|\bstatic .*')
 
 
@@ -186,6 +189,11 @@ def emit(job: Job) -> Files:
         raise EmitError(
             f"Java names a class after its file, and this one cannot be called {quoted(name)}. "
             "Name the file as a class of your own, such as Rules.java."
+        )
+    if (labels := len(job.model.enum(LABELS))) > _MOST_LABELS:
+        raise EmitError(
+            f"These rules have {labels:,} labels, and a Java enum holds at most {_MOST_LABELS:,}. "
+            "Emit another language, or merge the rarest classes."
         )
     package = dotted(job.options.name, _KEYWORDS)
     context = typed_context(job, _language(job))

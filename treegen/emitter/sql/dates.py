@@ -1,5 +1,6 @@
 """Dates, times of day and spans, read from a column's text as `values/dates.py` reads it."""
 
+import re
 from collections.abc import Callable
 
 from treegen.emitter.sql import sqlite_text
@@ -40,11 +41,25 @@ def of_dates(feature: Feature, dialect: Dialect, is_bare: bool, share: Share) ->
     )
 
 
+def _moment_text(column: Column, zone: str) -> str:
+    """A moment of a zoned type is shown on the clock that the rules were learned on."""
+    dialect, shift = column.dialect, ""
+    if not (zone and dialect.in_zone):
+        return column.into(dialect.moment_text or dialect.text)
+    # The engines disagree on the sign of a zone such as +05:30.
+    if offset := re.fullmatch("([+-])([0-9]{2}):?([0-9]{2})", zone):
+        zone, shift = (
+            "UTC",
+            f" {offset[1]} INTERVAL '{60 * int(offset[2]) + int(offset[3])}' MINUTE",
+        )
+    return column.into(dialect.in_zone, zone=dialect.string(zone), shift=shift)
+
+
 class _Moment:
     def __init__(self, source: DateColumn, column: Column, share: Share) -> None:
         self._source, self._column, self._dialect = source, column, column.dialect
         self._share = share
-        text = column.into(column.dialect.moment_text or column.dialect.text)
+        text = _moment_text(column, source.zone)
         self._is_present, self._lowered = column.is_present(source.missing, text), f"lower({text})"
 
     def _if_present(self, lines: Lines) -> Lines:

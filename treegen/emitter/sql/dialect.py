@@ -49,7 +49,8 @@ class Dialect:
     as_text       any column as text
     text          the same, trimmed, to be compared byte by byte whatever its collation
     moment_text   the same for dates, if a setting would change how they print
-    in_utc        the same with a zoned moment in UTC, whatever the session's zone
+    in_zone       the same with a zoned moment on the clock of `zone`, after a `shift`
+    cast_spelling  what `as_text` may make of a typed value that an export spells as given
     is_number     whether the column has a numeric type
     is_boolean    the same for booleans, if they are not numbers
     typed_number  such a column as a double, if its text would lose digits. Others go through
@@ -81,7 +82,8 @@ class Dialect:
     regex: Regex | None
     tokenizer: Tokenizer | None = None
     moment_text: str | None = None
-    in_utc: str | None = None
+    in_zone: str | None = None
+    cast_spelling: Callable[[str], str] = str
     is_boolean: str | None = None
     typed_number: str | None = None
     shortcuts: Sequence[str] = ()

@@ -1,6 +1,7 @@
 """Each SQL engine, as data."""
 
 from functools import partial
+from ipaddress import ip_address
 
 from treegen.emitter.sql import literals
 from treegen.emitter.sql.dialect import UNWRITABLE, Dialect, Regex, Tokenizer
@@ -11,6 +12,14 @@ from treegen.prose import quoted, visible
 
 def _ignoring_ascii_case(name: str) -> bytes:
     return visible(name).encode().lower()
+
+
+def _as_inet_text(value: str) -> str:
+    """PostgreSQL shows and exports a host's address bare, but casts it with its mask."""
+    try:
+        return f"{value}/{ip_address(value).max_prefixlen}"
+    except ValueError:
+        return value
 
 
 # Where an engine's own names for these would follow the session's language.
@@ -46,9 +55,9 @@ POSTGRES = Dialect(
     as_text="%(column)s::text",
     text=r"""btrim(%(column)s::text, E' \t\n\x0b\f\r') COLLATE "C" """.strip(),
     moment_text=r"""btrim(to_json(%(column)s) #>> '{}', E' \t\n\x0b\f\r') COLLATE "C" """.strip(),
-    in_utc=(
+    in_zone=(
         "btrim(CASE WHEN pg_typeof(%(column)s) = 'timestamptz'::regtype"
-        " THEN to_json(timezone('UTC', %(column)s::text::timestamptz)) ELSE to_json(%(column)s) END"
+        " THEN to_json(timezone(%(zone)s, %(column)s::text::timestamptz%(shift)s)) ELSE to_json(%(column)s) END"
         r""" #>> '{}', E' \t\n\x0b\f\r') COLLATE "C" """.rstrip()
     ),
     is_number="pg_typeof(%(column)s) = ANY ('{int2,int4,int8,numeric,float4,float8}'::regtype[])",
@@ -70,6 +79,7 @@ POSTGRES = Dialect(
     regex=Regex("{} ~ {}", everywhere=", 'g'"),
     tokenizer=Tokenizer(r"\u%s", is_unicode=False),
     double_type="DOUBLE PRECISION",
+    cast_spelling=_as_inet_text,
     fence="OFFSET 0 -- computes each value once, not once for every use",
     identity=lambda name: name.encode(errors="replace")[:63].decode(errors="ignore"),
 )
@@ -79,9 +89,9 @@ DUCKDB = Dialect(
     string=partial(literals.concatenated_string, character_function="chr"),
     as_text="%(column)s::VARCHAR",
     text=r"trim(%(column)s::VARCHAR, E' \t\n\x0b\f\r') COLLATE C",
-    in_utc=(
+    in_zone=(
         "trim(CASE WHEN typeof(%(column)s) = 'TIMESTAMP WITH TIME ZONE'"
-        " THEN timezone('UTC', %(column)s::VARCHAR::TIMESTAMPTZ)::VARCHAR"
+        " THEN timezone(%(zone)s, %(column)s::VARCHAR::TIMESTAMPTZ%(shift)s)::VARCHAR"
         r" ELSE %(column)s::VARCHAR END, E' \t\n\x0b\f\r') COLLATE C"
     ),
     is_number="typeof(%(column)s) ~ '[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*'",
@@ -106,6 +116,13 @@ SPARK = Dialect(
     string=literals.escaped_string,
     as_text="CAST(%(column)s AS STRING)",
     text=r"btrim(CAST(%(column)s AS STRING), ' \t\n\013\014\r')",
+    # By way of the epoch, since the session's clock shows an hour twice when summer time ends.
+    in_zone=(
+        "btrim(IF(typeof(%(column)s) = 'timestamp', CAST(convert_timezone('UTC', %(zone)s,"
+        " timestampadd(MICROSECOND, unix_micros(CAST(%(column)s AS TIMESTAMP)),"
+        " TIMESTAMP_NTZ '1970-01-01')%(shift)s) AS STRING),"
+        r" CAST(%(column)s AS STRING)), ' \t\n\013\014\r')"
+    ),
     is_number="typeof(%(column)s) RLIKE '^([a-z]*int$|float|double|decimal)'",
     is_boolean="typeof(%(column)s) = 'boolean'",
     shortcuts=[

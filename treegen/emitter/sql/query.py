@@ -35,8 +35,6 @@ def emit(job: Job) -> Files:
     origin = job.model.recipe.database
     name = job.options.dialect or (origin.engine if origin else "sqlite")
     dialect = replace(dialect_named(name), line_break=_HELD_BREAK)
-    if origin and dialect.in_utc:  # as training read them
-        dialect = replace(dialect, moment_text=dialect.in_utc)
     return {name: sql.replace(_HELD_BREAK, "\n") for name, sql in _files(job, dialect).items()}
 
 

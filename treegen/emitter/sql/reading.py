@@ -98,7 +98,8 @@ def _category(column: Column, feature: Feature, tests: Sequence[Categories], str
         return case(whens, fill("ELSE {}", otherwise) if otherwise else [], subject=subject)
 
     own = {value: value for value in feature.values}
-    spellings = {**feature.spellings, **dict.fromkeys(["", *feature.missing], "")}
+    casts = {text: v for v in own if (text := dialect.cast_spelling(v)) not in own}
+    spellings = {**casts, **feature.spellings, **dict.fromkeys(["", *feature.missing], "")}
     unseen = [] if feature.reading else [column.text]
     if strict:
         type = dialect.integer_type if feature.reading else None

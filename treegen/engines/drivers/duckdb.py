@@ -10,8 +10,7 @@ from typing import Any
 
 from treegen.emitter.sql.dialects import DIALECTS
 from treegen.engines.database import Database
-from treegen.engines.drivers import BATCH_ROWS, Driver, library
-from treegen.engines.files import data_files
+from treegen.engines.drivers import BATCH_ROWS, FILE_COLUMN, Driver, Scan, library
 from treegen.errors import OptionError
 
 # It runs inside this process, and by default would keep all that it has read. So a query gets the
@@ -21,6 +20,10 @@ _string = DIALECTS["duckdb"].string
 
 
 class Connection(Driver):
+    plain_types = (
+        r"BOOLEAN|U?(TINY|SMALL|BIG)INT|U?INTEGER|HUGEINT|FLOAT|DOUBLE|DECIMAL.*|VARCHAR|ENUM.*"
+        r"|DATE|TIME|TIMESTAMP.*|.*\]|(STRUCT|MAP).*"
+    )
     _connection: Any = None
     _relation: Any = None
     _limits: tuple[str, ...] = ()
@@ -31,7 +34,7 @@ class Connection(Driver):
         self.errors = (duckdb.Error, OSError)
         if database.frame is not None:
             self._relation, self._view = database.frame, f"treegen_{uuid.uuid4().hex}"
-            self.files = f"SELECT * FROM {self._view}"
+            self.frame = f"SELECT * FROM {self._view}"
             self.stack.callback(self._relation.query, self._view, f"DROP VIEW {self._view}")
             return
         config = {"temp_directory": self.stack.enter_context(tempfile.TemporaryDirectory())}
@@ -46,8 +49,21 @@ class Connection(Driver):
         self._connection.execute(
             f"SET threads = {threads}; SET TimeZone = 'UTC'; SET enable_progress_bar = false"
         )
-        if database.paths and not database.address:
-            self.files = f"SELECT * FROM {_reader(database)}"
+
+    def scan(self, files: Scan) -> str:
+        paths = ", ".join(_string(glob.escape(path)) for path in files.paths)
+        shared = f"[{paths}], hive_partitioning = false, filename = '{FILE_COLUMN}'"
+        if files.delimiter is None:
+            return f"read_parquet({shared})"
+        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(files.width))
+        return (
+            f"read_csv({shared}, columns = {{{columns}}}, auto_detect = false, header = true, "
+            f"""delim = {_string(files.delimiter)}, quote = '"', escape = '"')"""
+        )
+
+    def describe(self, sql: str) -> list[tuple[str, str]]:
+        tables = self.batches(f"SELECT column_name, column_type FROM (DESCRIBE {sql})", True)
+        return [(row["column_name"], row["column_type"]) for t in tables for row in t.to_pylist()]
 
     def batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         parser = self._connection or self.stack.enter_context(self._duckdb.connect())
@@ -87,16 +103,3 @@ class Connection(Driver):
         # A relation has no public way to its connection.
         if connection := self._connection or getattr(self._relation, "_con", None):
             connection.interrupt()
-
-
-def _reader(database: Database) -> str:
-    files = data_files(database)
-    paths = ", ".join(_string(glob.escape(path)) for path in files.paths)
-    partitions = f"hive_partitioning = {files.root is not None}"
-    if files.is_parquet:
-        return f"read_parquet([{paths}], {partitions}, union_by_name = true)"
-    # As text, so that the types are those of the same file without an engine: 007 is not 7.
-    return (
-        f"read_csv([{paths}], {partitions}, all_varchar = true, header = true, skip = 0, "
-        f"delim = {_string(files.delimiter)}, quote = '\"', escape = '\"', comment = '')"
-    )

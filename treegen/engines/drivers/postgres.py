@@ -18,6 +18,8 @@ _SETTINGS = {
     "extra_float_digits": "3",
     # Compiling a tree of thousands of tests takes far longer than running it.
     "jit": "off",
+    # The transaction waits while the sample is learned from.
+    "idle_in_transaction_session_timeout": "0",
     # The server then drops a query whose client has gone.
     "client_connection_check_interval": "2000",
 }
@@ -43,22 +45,23 @@ class Connection(Driver):
         self._connection = self.stack.enter_context(closing(opened))
         # In one such transaction, every scan sees the same rows.
         opened.read_only, opened.isolation_level = True, psycopg.IsolationLevel.REPEATABLE_READ
+        opened.execute("SELECT 1")  # begins it, so that each setting is only a savepoint
         # A server has only the settings of its own version.
         for name, value in _SETTINGS.items():
             setting = "SELECT set_config(name, %s, true) FROM pg_settings WHERE name = %s"
-            opened.execute(setting, (value, name))
+            # A server on Windows has the last of them, and refuses it.
+            with suppress(psycopg.errors.InvalidParameterValue), opened.transaction():
+                opened.execute(setting, (value, name))
+
+    def describe(self, sql: str) -> list[tuple[str, str]]:
+        # A binary result needs the protocol that takes only one statement.
+        cursor = self._connection.execute(f"SELECT * FROM ({sql}) AS q LIMIT 0", binary=True)
+        names = {kind.oid: kind.name for kind in self._connection.adapters.types}
+        return [(column.name, names.get(column.type_code, "")) for column in cursor.description]
 
     def batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
-        cursor = self._connection.cursor()
-        # A binary result needs the protocol that takes only one statement.
-        cursor.execute(f"SELECT * FROM ({sql}) AS described LIMIT 0", binary=True)
-        names = [column.name for column in cursor.description]
-        known = (self._connection.adapters.types.get(c.type_code) for c in cursor.description)
-        types = [
-            _TYPES.get(kind.name) if kind and kind.oid == column.type_code else None
-            for kind, column in zip(known, cursor.description)
-        ]
-        schema = pa.schema((str(i), kind or pa.string()) for i, kind in enumerate(types))
+        names, types = zip(*self.describe(sql))
+        schema = pa.schema((str(i), _TYPES.get(kind, pa.string())) for i, kind in enumerate(types))
         lines, count, sent = bytearray(), 0, False
         with self._connection.cursor().copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)") as copy:
             for line in copy:

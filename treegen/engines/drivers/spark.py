@@ -9,23 +9,25 @@ from typing import Any
 import pyarrow as pa
 
 from treegen.engines.database import Database
-from treegen.engines.drivers import Driver, library
-from treegen.engines.files import data_files
+from treegen.engines.drivers import FILE_COLUMN, Driver, Scan, library
 
 # Each of these says where Spark is to run, or leads to a file that may.
 _CONFIGURED_BY = ("MASTER", "SPARK_REMOTE", "SPARK_HOME", "SPARK_CONF_DIR", "PYSPARK_SUBMIT_ARGS")
-_OWN = {"spark.ui.showConsoleProgress": "false", "spark.sql.session.timeZone": "UTC"}
 _LOCAL = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.memory": "2g",
     "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "OFF",
 }
 
 
 class Connection(Driver):
-    text_type = "STRING"
+    plain_types = (
+        r"boolean|(tiny|small|big)?int|float|double|decimal.*|string|date|timestamp(_ntz)?"
+        r"|(array|map|struct).*"
+    )
     _session: Any = None
 
     def connect(self, database: Database) -> None:
@@ -44,37 +46,41 @@ class Connection(Driver):
             self._session = self._started(pyspark.SparkSession.builder, database)
         self._session.addTag(self._name)
         self.stack.callback(self._session.removeTag, self._name)
-        if database.paths:
-            frame = self._read(database)
         if frame is not None:
             # Dropping a view of the very frame would drop it from the cache too.
-            frame.where("true").createTempView(self._name)
-            self.stack.callback(self._session.catalog.dropTempView, self._name)
-            self.files = f"SELECT * FROM {self._name}"
+            self.frame = f"SELECT * FROM {self._view(frame.where('true'))}"
+
+    def _view(self, frame: Any) -> str:
+        frame.createTempView(name := f"treegen_{uuid.uuid4().hex}")
+        self.stack.callback(self._session.catalog.dropTempView, name)
+        return name
 
     def _started(self, builder: Any, database: Database) -> Any:
-        settings = dict(_OWN)
+        settings = {"spark.sql.session.timeZone": "UTC"}
         if database.address:
-            settings["spark.master"] = database.address
+            is_connect = database.address.startswith("sc:")
+            settings["spark.remote" if is_connect else "spark.master"] = database.address
         elif not any(map(os.environ.get, _CONFIGURED_BY)):
             settings |= _LOCAL | {"spark.master": f"local[{database.threads or '*'}]"}
         session = builder.appName("treegen").config(map=settings).getOrCreate()
         self.stack.callback(session.stop)
         return session
 
-    def _read(self, database: Database) -> Any:
-        files, reader = data_files(database), self._session.read
+    def scan(self, files: Scan) -> str:
         paths = [re.sub(r"[][{}*?\\]", r"\\\g<0>", path) for path in files.paths]
-        if files.root is not None:
-            reader = reader.option("basePath", files.root)
-        if files.is_parquet:
-            return reader.option("mergeSchema", True).parquet(*paths)
-        # As text, so that the types are those of the same file without an engine: 007 is not 7.
-        strict = {"mode": "FAILFAST", "enforceSchema": False, "multiLine": True}
-        dialect = {"sep": files.delimiter, "header": True, "escape": '"'}
-        # Left to find the columns of such a file, Spark takes a [ in its path for a pattern.
-        schema = self._session.read.csv(paths[0], **dialect).schema
-        return reader.csv(paths, schema, **dialect, **strict)
+        # This stops it from looking for partitions.
+        reader = self._session.read.option("recursiveFileLookup", True)
+        if files.delimiter is None:
+            frame = reader.parquet(*paths)
+        else:
+            schema = ", ".join(f"c{place} STRING" for place in range(files.width))
+            dialect = {"sep": files.delimiter, "header": True, "escape": '"', "multiLine": True}
+            frame = reader.csv(paths, schema, mode="FAILFAST", **dialect)
+        path = "regexp_replace(replace(_metadata.file_path, '+', '%2B'), '^file:/+', '/')"
+        return self._view(frame.selectExpr("*", f"url_decode({path}) AS {FILE_COLUMN}"))
+
+    def describe(self, sql: str) -> list[tuple[str, str]]:
+        return list(self._session.sql(sql).dtypes)
 
     def batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         frame = self._session.sql(sql)

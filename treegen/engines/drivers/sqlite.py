@@ -28,6 +28,10 @@ class Connection(Driver):
         # In one transaction, every scan sees the same rows.
         self._connection.execute("BEGIN")
 
+    def describe(self, sql: str) -> list[tuple[str, str]]:
+        assert self._connection
+        return [(column[0], "") for column in self._connection.execute(sql).description]
+
     def batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         assert self._connection
         cursor = self._connection.execute(sql)

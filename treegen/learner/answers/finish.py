@@ -6,8 +6,14 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
+from treegen.learner.answers.budget import flag_within_budget, leaf_depth
 from treegen.learner.answers.labels import abstaining, cheapest
-from treegen.learner.answers.monotone import monotone_labels, monotone_numbers, monotone_scores
+from treegen.learner.answers.monotone import (
+    monotone_by_abstaining,
+    monotone_labels,
+    monotone_numbers,
+    monotone_scores,
+)
 from treegen.learner.answers.numbers import with_numbers
 from treegen.learner.answers.operating_point import (
     NO_OPTIMISM,
@@ -57,9 +63,10 @@ def answered(
     assert isinstance(shown, tasks.Classification)
     if options.costs is not None:
         tree = cheapest(tree, cost_matrix(options.costs, cases.classes), shown, cases.classes)
-    if options.abstain_below is not None:
-        tree = abstaining(tree, options.abstain_below, shown, cases.classes)
-    return monotone_labels(tree, cases)
+    if options.abstain_below is None:
+        return monotone_labels(tree, cases)
+    tree = abstaining(tree, options.abstain_below, shown, cases.classes)
+    return monotone_by_abstaining(tree, cases, shown.abstain)
 
 
 def _scored(tree: Tree, cases: Dataset, task: Ranking) -> Tree:
@@ -78,9 +85,13 @@ def _flagged(
         optimism = optimism_of(problem.cases, task, lambda part: _ranked(part, settings, options))
         tree = _divided(tree, problem, task, settings, options, optimism)
         was = min((n.score or 0 for n in old if n.label == task.positive), default=None)
-        least = least_flagged_score(
-            curve_of(tree, task, optimism, problem.cases.pinned), options, was
-        )
+        curve = curve_of(tree, task, optimism, problem.cases.pinned)
+        if options.max_flagged and len(given(options, FLOORS)) == 1 and curve.best(options) is None:
+            pinned, most = curve.flagged[0], curve.flagged[-1]
+            share = (options.max_flagged - pinned) / (most - pinned)
+            if divided := flag_within_budget(tree, problem.cases, task, settings, share):
+                return divided
+        least = least_flagged_score(curve, options, was)
     else:
         # Without a cost the classes count equally, so a rule is flagged if it beats the rate.
         root = tree[0].reported
@@ -126,7 +137,7 @@ def _divided(
             break
         leaves = [position for position, node in enumerate(tree) if node.score == score]
         leaf = max(leaves, key=lambda position: tree[position].tally.weight)
-        if _depth(tree, leaf) >= settings.max_depth:
+        if leaf_depth(tree, leaf) >= settings.max_depth:
             break
         real = dict(arrivals(tree, problem.cases.column_named, np.arange(len(problem.real))))
         every = dict(arrivals(tree, problem.augmented_columns(), np.arange(len(problem.augmented))))
@@ -151,10 +162,3 @@ def _halves(part: Problem, settings: Settings) -> Tree:
         if len(halves) > 1:
             break
     return halves
-
-
-def _depth(tree: Tree, position: int) -> int:
-    depths = {0: 0}
-    for parent, node in enumerate(tree):
-        depths |= dict.fromkeys(node.children, depths[parent] + 1)
-    return depths[position]

@@ -70,6 +70,25 @@ def monotone_labels(tree: Tree, cases: Dataset) -> Tree:
     return tuple(nodes)
 
 
+def monotone_by_abstaining(tree: Tree, cases: Dataset, abstain: str | None) -> Tree:
+    """A leaf that would stand above a higher one abstains. Pooling would give unsure ones a class."""
+    nodes, toward, pairs = list(tree), cases.policy.toward, _ordered_leaves(tree, cases)
+    while above := {low for low, high in pairs if nodes[low].label == toward != nodes[high].label}:
+        for leaf in above:
+            nodes[leaf] = nodes[leaf]._replace(label=abstain)
+    return tuple(nodes)
+
+
+def _ordered_leaves(tree: Tree, cases: Dataset) -> list[tuple[int, int]]:
+    """Each lower leaf with a higher one."""
+    if not (cases.policy.rising or cases.policy.falling):
+        return []
+    features = {column.feature.name: column.feature for column in cases.columns}
+    # Without the pins, which may test other columns. That asks a little more than they leave.
+    pairs = ordered_pairs([tree], features, cases.policy.without_pins())
+    return [(low[1], high[1]) for low, high in pairs]
+
+
 def _pooled(
     tree: Tree,
     cases: Dataset,
@@ -78,12 +97,9 @@ def _pooled(
     by_sign: bool = False,
 ) -> dict[int, float]:
     """The new value of each leaf that must change. The worst violation is pooled first."""
-    if not (cases.policy.rising or cases.policy.falling):
+    if not (pairs := _ordered_leaves(tree, cases)):
         return {}
-    features = {column.feature.name: column.feature for column in cases.columns}
-    # Without the pins, which may test other columns. That asks a little more than they leave.
-    pairs = ordered_pairs([tree], features, cases.policy.without_pins())
-    lower, upper = np.array([(low[1], high[1]) for low, high in pairs], int).reshape(-1, 2).T
+    lower, upper = np.array(pairs).T
     first = np.array([0.0 if node.test else value_of(node) for node in tree])
     weights = np.array([node.reported.weight + 1 for node in tree])
     values, pools = first.copy(), np.arange(len(tree))

@@ -11,6 +11,7 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
+from treegen.data.repeats import copy_groups
 from treegen.errors import DataError
 from treegen.learner.folds import dealt
 from treegen.learner.routing import arrivals
@@ -74,12 +75,14 @@ def curve_of(tree: Tree, task: Ranking, optimism: Doubles, pinned: Tree = ()) ->
     if not pinned:
         return replace(curve, recall=np.maximum(recall, 0))
     whole, given = pinned[0].tally, combined(n.tally for n in pinned if n.label == task.positive)
-    sought = whole.weights.get(task.positive, 0)
+    # The tree may have been tallied on a sample, so the pins' own counts say what they leave to it.
+    passed = pinned[-1].tally
+    sought, left = (tally.weights.get(task.positive, 0) for tally in (whole, passed))
     found, scored = (
-        (given.weights.get(task.positive, 0) + each * positives.sum()) / (sought or 1)
+        (given.weights.get(task.positive, 0) + each * left) / (sought or 1)
         for each in (np.maximum(recall, 0), curve.scored)
     )
-    flagged = given.weight + curve.flagged * weights.sum()
+    flagged = given.weight + curve.flagged * passed.weight
     return Curve(curve.scores, flagged / whole.weight, found, sought / whole.weight, scored)
 
 
@@ -100,9 +103,14 @@ def optimism_of(cases: Dataset, task: Ranking, learn: Callable[[Dataset], Tree])
     is_positive = cases.labels == cases.classes.index(task.positive)
     by_class = np.argsort(is_positive, kind="stable")
     places = np.argsort(by_class)
+    # Copies go where the first of them goes, or each would be tested on itself.
+    firsts = copy_groups(cases)
+    units = cases.weights * (firsts == np.arange(len(cases)))
     gaps, seen = [], 0.0
-    for fold, parts in enumerate(dealt(cases.weights[by_class], _FOLDS)):
-        kept, held_out = (part[places] for part in parts)
+    for fold, parts in enumerate(dealt(units[by_class], _FOLDS)):
+        kept, held_out = (
+            part[places][firsts] * (cases.weights / cases.weights[firsts]) for part in parts
+        )
         if seen >= _ENOUGH_HELD_OUT or not (
             kept[is_positive].any() and held_out[is_positive].any()
         ):

@@ -3,8 +3,10 @@
 A search follows several records at once. They agree on every feature but the varied ones.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, reduce
+from operator import or_
 from typing import Any
 
 from treegen.model.conditions import (
@@ -20,7 +22,7 @@ from treegen.model.policy import Pin
 from treegen.model.policy.literals import number_within
 from treegen.model.rules.chains import Place
 from treegen.model.schema import Feature
-from treegen.model.tree import Tree, branch_conditions
+from treegen.model.tree import Node, Tree, branch_conditions
 from treegen.model.values.words import PHRASES, shape_digits, text_with, words
 
 # Cells by feature name. An empty one is missing.
@@ -147,29 +149,65 @@ def _cell(feature: Feature, part: Simple) -> str:
 
 
 class Search:
-    """Trees that are asked in order, as a model's are."""
+    """Trees that are asked in order, as a model's are, from the one at `start` on.
 
-    def __init__(self, trees: Sequence[Tree], features: Mapping[str, Feature]) -> None:
-        self._trees = trees
-        self._conditions = [[branch_conditions(node, features) for node in t] for t in trees]
+    A set of leaves is an integer with a bit for each. A search passes over subtrees with none of it.
+    """
 
-    def visits(self, inputs: Inputs | None, record: int = 0) -> Iterator[tuple[Place, Inputs]]:
+    def __init__(
+        self, trees: Sequence[Tree], features: Mapping[str, Feature], start: int = 0
+    ) -> None:
+        self._trees, self._start = trees, start
+        self._conditions = cache(
+            lambda i, position: branch_conditions(trees[i][position], features)
+        )
+
+    def leaf_set(self, is_wanted: Callable[[Node], bool]) -> int:
+        leaves = (
+            (self._trees[i][position], own) for (i, position), own in self._leaves_below.items()
+        )
+        return sum(own for node, own in leaves if node.label is not None and is_wanted(node))
+
+    @cached_property
+    def _leaves_below(self) -> dict[Place, int]:
+        below: dict[Place, int] = {}
+        for index, tree in reversed(list(enumerate(self._trees))):
+            for position, node in reversed(list(enumerate(tree))):
+                following = [(index, child) for child in node.children] or [(index + 1, 0)]
+                below[index, position] = (
+                    1 << len(below)
+                    if node.label is not None
+                    else reduce(or_, (below.get(p, 0) for p in following))
+                )
+        return below
+
+    def visits(
+        self, inputs: Inputs | None, record: int = 0, among: int | None = None
+    ) -> Iterator[tuple[Place, Inputs]]:
         """Each node that the record may come to, with the inputs that bring it there."""
-        waiting = [(0, 0, inputs)]
+        waiting = [(self._start, 0, inputs)]
         while waiting:
             index, position, inputs = waiting.pop()
-            if inputs is None or index == len(self._trees):
+            if inputs is None or index == len(self._trees) or not self._has(index, position, among):
                 continue
             yield (index, position), inputs
             node = self._trees[index][position]
             if node.test is None and node.label is None:
                 waiting.append((index + 1, 0, inputs))
-            branches = list(zip(node.children, self._conditions[index][position]))
-            waiting += ((index, child, _taking(inputs, c, record)) for child, c in branches[::-1])
+            for child, branch in reversed(
+                list(zip(node.children, self._conditions(index, position)))
+            ):
+                if self._has(index, child, among):
+                    waiting.append((index, child, _taking(inputs, branch, record)))
 
-    def leaves(self, inputs: Inputs | None, record: int = 0) -> Iterator[tuple[Place, Inputs]]:
+    def _has(self, index: int, position: int, among: int | None) -> bool:
+        return among is None or bool(among & self._leaves_below[index, position])
+
+    def leaves(
+        self, inputs: Inputs | None, record: int = 0, among: int | None = None
+    ) -> Iterator[tuple[Place, Inputs]]:
         """The visits to leaves that give an answer."""
-        for (index, position), arriving in self.visits(inputs, record):
+        for (index, position), arriving in self.visits(inputs, record, among):
             if self._trees[index][position].label is not None:
                 yield (index, position), arriving
 

@@ -1,5 +1,6 @@
 """A model file's parsed JSON to a model, with each part checked against the others."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 from treegen import limits
 from treegen.model.model import Model
 from treegen.model.policy import Constraints, Pin, Policy
-from treegen.model.recipe import Recipe
+from treegen.model.recipe import FROM_FILES, Recipe
 from treegen.model.schema import CYCLES, SPANS, Feature
+from treegen.model.storage.counts import check_held_out_counts, check_tree_counts
 from treegen.model.storage.format import FormatError, require, require_distinct
 from treegen.model.storage.nodes import TreeReader
 from treegen.model.storage.types import decoded
-from treegen.model.tasks import TASKS, Classification, Regression
+from treegen.model.tasks import TASKS, Classification, Regression, Task
 from treegen.model.tree import AllOf, Tree
 from treegen.model.values import dates
 from treegen.model.values.numbers import NOTATIONS, is_unit
@@ -55,6 +57,9 @@ def decoded_model(raw: dict[str, Any], folder: Path, with_trees: bool) -> Model:
         for number, lines in enumerate(file.trees if with_trees else (), 1)
     )
     policy = Policy(**vars(file.policy), pins=_pins(file.trees, trees) if with_trees else ())
+    if with_trees:
+        check_tree_counts(trees)
+    _check_recipe(file.recipe, task)
     model = Model(
         file.label,
         file.classes,
@@ -86,6 +91,18 @@ def _pins(lines: list[list[Any]], trees: tuple[Tree, ...]) -> tuple[Pin, ...]:
         Pin(line["pin"], node.test.conditions, leaf.label or "", line.get("reason", ""))
         for line, node, leaf in zip(named, tests, leaves)
         if isinstance(node.test, AllOf)
+    )
+
+
+def _check_recipe(recipe: Recipe, task: Task) -> None:
+    if recipe.held_out:
+        check_held_out_counts(recipe.held_out, task)
+    if rows := recipe.rows:
+        is_sound = re.fullmatch("(?:[0-4][0-9a-f]{3})*", rows.marks) and 0 <= rows.repeats <= 1
+        require(is_sound, '"rows" is no sketch of rows')
+    require(
+        {name for name, _ in recipe.option_files} <= set(FROM_FILES),
+        '"option_files" names an option that has no file',
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from treegen.prose import quoted
 
 FORMAT_KEY = "treegen_model"
-# The newest format that can be read.
-NEWEST_FORMAT = 2
+# The format that is written. All earlier ones are read too.
+NEWEST_FORMAT = 3
 LARGEST_WHOLE = 2**53
 # What a tally adds where the label is a number.
 SUMS = ("total", "absolute_error", "squared_error")

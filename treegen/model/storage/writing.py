@@ -11,8 +11,7 @@ from typing import Any
 
 from treegen.model.conditions import Numbers, Simple, Word
 from treegen.model.model import Model
-from treegen.model.storage.format import FORMAT_KEY, SUMS, shortest
-from treegen.model.storage.versions import format_of
+from treegen.model.storage.format import FORMAT_KEY, NEWEST_FORMAT, SUMS, shortest
 from treegen.model.tasks import Classification
 from treegen.model.tree import AllOf, HasWord, Membership, Node, Presence, Tally, Threshold, Tree
 
@@ -47,7 +46,7 @@ def to_json(model: Model, folder: Path) -> str:
     for place, pin in enumerate(model.policy.pins):
         reason = {"reason": pin.reason} if pin.reason else {}
         first[2 * place] = {"pin": pin.name, **reason, **first[2 * place]}
-    members = {FORMAT_KEY: str(format_of(saved))} | {
+    members = {FORMAT_KEY: str(NEWEST_FORMAT)} | {
         key: _LAYOUTS.get(key, _one_line)(value) for key, value in saved.items()
     }
     return _HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], _object(members, 0)) + "\n"

@@ -1,0 +1,65 @@
+"""Telling a row's copies from the repeats that chance gives in a table of few values."""
+
+import math
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from treegen.data.arrays import Mask
+from treegen.data.canonical import Hashes, scramble
+from treegen.data.dataset import CategoryColumn, Column, Dataset, NumberColumn, Rows, TextColumn
+from treegen.data.names import folded
+
+# Equal rows are copies where chance would give fewer than this many of them in the whole table.
+_BEYOND_CHANCE = 0.1
+
+
+def value_hashes(columns: Iterable[Column], count: int) -> Hashes:
+    """A hash of each row, whatever its file, the order of its columns, or the rows beside it."""
+    rows = np.zeros(count, np.uint64)
+    for column in columns:
+        if isinstance(column, NumberColumn):
+            values = column.levels.view(np.uint64)
+        else:
+            texts = column.vocabulary if isinstance(column, TextColumn) else column.feature.values
+            values = np.array([_text_hash(folded(text)) for text in texts], np.uint64)
+        salt = np.uint64(_text_hash("".join(folded(column.feature.name).split())))
+        values = scramble(scramble(scramble(values + salt)) + salt)
+        if isinstance(column, TextColumn):
+            rows += np.diff(np.append(np.uint64(0), values[column.words].cumsum())[column.starts])
+        else:
+            rows += np.append(np.uint64(0), values)[column.codes]
+    return scramble(scramble(rows + np.uint64(1)))
+
+
+def _text_hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="surrogatepass"))
+
+
+def copy_groups(cases: Dataset) -> Rows:
+    """For each case, the first that it is a copy of, or else itself. Labels have no say."""
+    hashes, own = value_hashes(cases.columns, len(cases)), np.arange(len(cases))
+    _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)
+    return own if len(firsts) == len(cases) else np.where(is_improbable(cases), firsts[equal], own)
+
+
+def is_improbable(cases: Dataset) -> Mask:
+    """The rows that chance would hardly give twice, if the columns were independent."""
+    categories = [column for column in cases.columns if isinstance(column, CategoryColumn)]
+    finest = max(categories, key=lambda c: (c.value_count, c.feature.name), default=None)
+    expected = np.full(len(cases), np.log(len(cases)))
+    for column in cases.columns:
+        if isinstance(column, TextColumn):
+            shares = np.log(np.bincount(column.words)[column.words] / len(cases))
+            expected += np.diff(np.append(0, shares.cumsum())[column.starts])
+        # A town's region adds nothing to the town.
+        elif not (isinstance(column, CategoryColumn) and finest and _follows(column, finest)):
+            expected += np.log(np.bincount(column.codes)[column.codes] / len(cases))
+    return expected < math.log(_BEYOND_CHANCE)
+
+
+def _follows(column: CategoryColumn, other: CategoryColumn) -> bool:
+    by_other = np.zeros(other.value_count + 1, np.int32)
+    by_other[other.codes] = column.codes
+    return column is not other and np.array_equal(by_other[other.codes], column.codes)
