@@ -4,6 +4,8 @@ import json
 import sys
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from cli.command import files, read, rows, run
 from support.runners import spark
@@ -233,3 +235,11 @@ def test_postgres_takes_an_address_of_keywords(stored, postgres):
     address = " ".join(f"{key}={value}" for key, value in pairs.items())
     place = treegen.learn(address, query=source["query"]).recipe.database.place
     assert sorted(place.split()) == [f"{key}={pairs[key]}" for key in ("dbname", "host", "port")]
+
+
+def test_an_engine_leaves_out_a_duration_and_passes_a_blank_line_as_treegen_does(project):
+    waits = pa.array([i % 10 for i in range(60)], pa.duration("s"))
+    pq.write_table(pa.table({"k": waits, "x": [1, 2] * 30, "y": [*"aaaaabbbbb"] * 6}), "d.parquet")
+    assert [f.name for f in treegen.learn("d.parquet", engine="duckdb").features] == ["x"]
+    (project / "d.csv").write_text("x,y\n\n" + "1,a\n2,b\n" * 20)
+    assert treegen.learn("d.csv", engine="duckdb").case_count == 40

@@ -48,7 +48,7 @@ def test_predict_replaces_other_files_only_by_force_and_its_own_data_never():
 
 def test_save_replaces_only_a_model():
     model, before = treegen.learn("d.csv"), read("other.csv")
-    with pytest.raises(treegen.OutputError, match="not written by treegen"):
+    with pytest.raises(treegen.OutputError, match="is not a model"):
         treegen.save(model, "other.csv")
     assert read("other.csv") == before
     for force in True, False:
@@ -171,3 +171,15 @@ def test_fractions_are_not_taken_for_the_percentages_that_were_learned():
     with pytest.raises(treegen.DataError, match="% sign"):
         treegen.predict(model, [{"rate": i / 10} for i in range(10)])
     assert treegen.predict(model, [{"rate": f"{i / 10}%"} for i in range(10)]) == ["false"] * 10
+
+
+def test_neither_another_model_s_build_nor_save_drops_a_policy():
+    write("p.toml", 'never_test = ["sex"]')
+    run("build d.csv --policy p.toml -o r.py --model m.tree.json")
+    before, model = files(), treegen.learn("d.csv")
+    assert "keep to a policy" in run("build d.csv -o r.py", status=2).stderr
+    with pytest.raises(treegen.OptionError, match="has a policy"):
+        treegen.save(model, "m.tree.json")
+    with pytest.raises(treegen.OutputError, match="is not a model"):
+        treegen.save(model, "r.py")
+    assert files() == before

@@ -112,3 +112,25 @@ def test_the_repeats_of_chance_are_spread_over_the_folds(caplog):
     assert treegen.evaluate(rows, folds=3, algorithm="id3").accuracy == 1
     assert treegen.evaluate(few_values(1000, 0), folds=3).accuracy > 0.87
     assert "copies" not in caplog.text
+
+
+def test_counted_rows_repeat_as_often_as_their_weights_say():
+    counted = few_values(1000, 0, 6).value_counts().rename("n").reset_index()
+    assert held_out(counted, few_values(500, 1, 6), weight="n", label="y").cases == 500
+
+
+def test_orders_of_the_same_products_are_no_copies():
+    products = pd.DataFrame(np.random.default_rng(0).integers(0, 999, (150, 3)), columns=[*"abc"])
+
+    def orders(seed):
+        rows = products.sample(1500, replace=True, random_state=seed)
+        is_noise = np.random.default_rng(seed).random(len(rows)) < 0.2
+        return rows.assign(y=np.where((rows.a > 500) ^ is_noise, "p", "q"))
+
+    assert held_out(orders(1), orders(2)).cases == 1500
+
+
+def test_snapshots_of_one_row_stay_in_one_fold():
+    rows = FIRST[:300].assign(y=np.random.default_rng(77).choice(["p", "q"], 300))
+    stacked = pd.concat(rows.assign(loaded=f"2025-0{month}-01") for month in range(1, 5))
+    assert treegen.evaluate(stacked, label="y", algorithm="id3").accuracy < 0.6

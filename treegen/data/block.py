@@ -48,12 +48,14 @@ class Source:
 
     holds  a table has one set of columns, whereas each object has its own keys
     unit   what the numbers of its rows count
+    preamble  how many rows that are not blank stand above its first record
     """
 
     name: str
     holds: Literal["table", "objects", "documents", "mail"] = "table"
     unit: str = "row"
     delimiter: str | None = None
+    preamble: int = 1
 
     @property
     def has_own_columns(self) -> bool:

@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,10 +39,18 @@ def _text_hash(text: str) -> int:
 
 
 def copy_groups(cases: Dataset) -> Rows:
-    """For each case, the first that it is a copy of, or else itself. Labels have no say."""
-    hashes, own = value_hashes(cases.columns, len(cases)), np.arange(len(cases))
-    _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)
-    return own if len(firsts) == len(cases) else np.where(is_improbable(cases), firsts[equal], own)
+    """For each case, the first that it is a copy of, or else itself.
+
+    Labels have no say. Nor has a date, such as a snapshot's, where the rest is beyond chance.
+    """
+    groups = np.arange(len(cases))
+    undated = tuple(column for column in cases.columns if not column.feature.sources)
+    for columns in dict.fromkeys([cases.columns, undated]):
+        hashes = value_hashes(columns, len(cases))
+        _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)
+        if len(firsts) < len(cases):
+            groups = np.where(is_improbable(replace(cases, columns=columns)), firsts[equal], groups)
+    return groups
 
 
 def is_improbable(cases: Dataset) -> Mask:

@@ -62,6 +62,11 @@ def is_emitted(text: str) -> bool:
     return MARK in text[:_TOP]
 
 
+def names_a_policy(text: str) -> bool:
+    """Whether the header of an emitted file has that line."""
+    return re.search(r"(?m)^\W{0,3}Policy: {4}\S", text[:_TOP]) is not None
+
+
 def is_cases(text: str) -> bool:
     """The same for a file of test cases, which has no place for a header."""
     return re.match(r'\{"rule": \d+, .*"record": \{', text) is not None

@@ -36,6 +36,7 @@ class FileTable:
     """
     columns  in order, with the default label last
     zones    the time zone of each column whose type has one
+    durations  those that an engine may take for whole numbers
     """
 
     @collecting()
@@ -57,6 +58,7 @@ class FileTable:
         assert first is not None
         self.columns = sorted(first.named, key=lambda name: name == first.label)
         self.zones = {name: c.zone for name, c in first.columns.items() if c.zone}
+        self.durations = [name for name, c in first.columns.items() if c.declared == "duration"]
 
     def select(self, dialect: Dialect, scan: Callable[[Scan], str]) -> str:
         """`scan` gives what follows FROM."""
@@ -101,7 +103,7 @@ def _heads(database: Database) -> Iterator[tuple[Part, Block, Any]]:
             yield part, *parquet_columns(part.path)
             continue
         block = next(read_blocks(part.path, database.reading))
-        if len(block) and block.numbers[0] != 2:
+        if block.source.preamble != 1:
             raise DataError(
                 f"{shown_path(part.path)} has more than a header above its rows, which an engine "
                 "cannot skip. Leave --engine out."

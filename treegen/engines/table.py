@@ -136,7 +136,9 @@ class Table:
         for header, kind in self._types.items():
             if (column := columns.get(name := column_name(header))) is None:
                 continue
-            if kind.lower().startswith("interval"):
+            if kind.lower().startswith("interval") or (
+                self._files and name in self._files.durations
+            ):
                 column = replace(column, declared="duration")
             elif kind == "timestamptz":  # PostgreSQL sends it as text
                 column = replace(column, declared="date", zone="UTC")

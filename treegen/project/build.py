@@ -63,7 +63,7 @@ def build(
     if model_path:
         check_destinations(model_path, paths, [*source_paths(data), *recipe.inputs], force)
         if not (force or recipe.learning.policy):
-            require_no_policy(model_path)
+            require_no_policy(model_path, paths)
     check_measuring(recipe, data)
     result, cases = fit(data, recipe)
     result = replace(result, model=measured(result.model, data, cases))

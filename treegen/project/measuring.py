@@ -64,4 +64,13 @@ def _score_on_held_out(model: Model, test: Path, cases: Dataset, kept: Model | N
             f"--test needs held-out cases, and {shown(test)} holds rows that the rules were "
             "learned from before this update. Name other cases, or start over with --fresh."
         )
+    if (
+        kept
+        and seen.are_sketched_in(kept) is None
+        and kept.recipe.fingerprint != model.recipe.fingerprint
+    ):
+        progress.warn(
+            f"{shown(test)} cannot be compared with the rows from before this update. Its "
+            "figures hold only if it has none of them."
+        )
     return evaluation

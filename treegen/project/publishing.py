@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from treegen.emitter.source import is_cases, is_emitted, warnings_for
+from treegen.emitter.source import is_cases, is_emitted, names_a_policy, warnings_for
 from treegen.emitter.targets import TARGETS, target_for
 from treegen.emitter.verify import verify
 from treegen.errors import ModelError, OptionError, OutputError
@@ -46,19 +46,28 @@ def check_destinations(
     _require_ours(() if force else (*paths, model_path), model_path)
 
 
-def require_no_policy(model_path: Path) -> None:
-    """A build starts from its flags alone, so it would drop what reviewers have settled."""
+def require_no_policy(model_path: Path, paths: Sequence[Path] = ()) -> None:
+    """Rules that were learned without a policy would drop what reviewers have settled."""
     with suppress(ModelError):
         if policy := load_recipe(model_path).learning.policy:
             raise OptionError(
-                f"{shown(model_path)} has a policy, which this build would drop. Pass --policy "
-                f"{shlex.quote(shown(policy))} or run treegen update; --force builds without it."
+                f"{shown(model_path)} has a policy, which this would drop. Pass --policy "
+                f"{shlex.quote(shown(policy))} or run treegen update; --force does without it."
             )
+    for path in (path for path in paths if names_a_policy(present_text(path) or "")):
+        raise OptionError(
+            f"The rules in {shown(path)} keep to a policy, which this would drop. Pass its "
+            "--policy or update their model; --force does without it."
+        )
 
 
 def save_model(model: Model, path: Path, force: bool) -> None:
     require_writable(path)
-    _require_ours([path] if not force and path.exists() and path.stat().st_size else [], path)
+    if not force and (text := present_text(path)) is not None and path.stat().st_size:
+        if not is_model(text) and _saved_outputs(path) is None:
+            raise OutputError(f"{shown(path)} is not a model. Pass force=True to overwrite it.")
+        if not model.recipe.learning.policy:
+            require_no_policy(path)
     write_files({path: to_json(model, path.parent)})
 
 

@@ -69,7 +69,7 @@ def cross_validate_on(
 ) -> Evaluation:
     """`model` is what these cases and this recipe have given already, with all their notes."""
     with connected(data, recipe.reading) as source:
-        cases, sample = _dataset(source, recipe, extras=roles.columns, is_stratified=False)
+        cases, sample = _dataset(source, recipe, model, roles.columns, is_stratified=False)
     if not model:
         warn(*cases.notes, *left_out_notes(cases))
     if sample:

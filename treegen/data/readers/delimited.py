@@ -122,7 +122,7 @@ def _layout(rest: Iterator[str], origin: str, reading: ReadOptions) -> tuple[_La
     # Database shells and Markdown underline the header.
     elif reading.header and above < len(rows) and all(map(_UNDERLINE.fullmatch, rows[above])):
         above += 1
-    source = Source(origin, delimiter=dialect.delimiter)
+    source = Source(origin, delimiter=dialect.delimiter, preamble=above - (rows[above - 1] == []))
     layout = _Layout(source, dialect, headers, written, keys, above + 1, attributes, label)
     return layout, "".join(plain[starts[above] :])
 
