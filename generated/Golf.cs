@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -22,7 +22,7 @@ using System.Text.RegularExpressions;
 /// <summary>Rules that give the label for a record.</summary>
 public static class Golf
 {
-    /// <summary>What the rules answer. A retrain keeps each label's number.</summary>
+    /// <summary>What the rules answer. A retrain keeps each one's number.</summary>
     public enum Label
     {
         Dont = 1,
@@ -43,9 +43,9 @@ public static class Golf
     /// <summary>The label for a record.</summary>
     public static Label Classify(Features features)
     {
-        var outlook = features.Outlook ?? "";
+        var outlook = Spelled(features.Outlook ?? "", OutlookTexts);
         var humidity = features.Humidity ?? double.NaN;
-        var windy = features.Windy ?? "";
+        var windy = Spelled(features.Windy ?? "", YesTexts);
 
         if (outlook == "overcast")
         {
@@ -77,88 +77,80 @@ public static class Golf
         }
     }
 
-    /// <summary>The label as the training data spelled it.</summary>
-    public static string TextOf(Label label) => label switch
+    /// <summary>As the training data spelled it.</summary>
+    public static string TextOf(Label? value) => value switch
     {
         Label.Dont => "Don't",
         Label.Play => "Play",
-        _ => throw new ArgumentOutOfRangeException(nameof(label)),
+        null => "",
+        _ => throw new ArgumentOutOfRangeException(nameof(value)),
     };
 
     /// <summary>Reads a record from text, by column name, or throws FormatException.</summary>
     public static Features FromCells(IReadOnlyDictionary<string, string> cells) => new()
     {
-        Outlook = ReadCategory(cells, "outlook"),
-        Humidity = ReadNumber(cells, "humidity"),
-        Windy = ReadCategory(cells, "windy"),
+        Outlook = new Cell(cells, false, "outlook").Text,
+        Humidity = new Cell(cells, false, "humidity").Number(),
+        Windy = new Cell(cells, false, "windy").Text,
     };
 
-    private static readonly char[] Blanks = " \t\n\u000b\u000c\r".ToCharArray();
-
-    // A trimmed cell, which is empty if the value is missing.
-    private static string ReadText(IReadOnlyDictionary<string, string> cells, string name)
+    // A record's value in one column, as trimmed text that is empty if it is missing.
+    private sealed class Cell
     {
-        var key = cells.ContainsKey(name) ? name : null;
-        if (key is null)
+        private readonly string name;
+
+        public Cell(IReadOnlyDictionary<string, string> cells, bool isOptional, params string[] names)
         {
-            var alike = cells.Keys.Where(each => PlainKey(each) == PlainKey(name)).ToList();
-            if (alike.DistinctBy(each => cells[each]).Count() > 1)
+            name = names[0];
+            var keys = names.Where(cells.ContainsKey).Take(1).ToList();
+            keys = keys.Count > 0 ? keys : cells.Keys.Where(key => PlainKey(key) == PlainKey(name)).ToList();
+            if (keys.Count > 1 || (keys.Count == 0 && !isOptional))
             {
-                throw new FormatException($"\"{name}\" matches several keys");
+                throw new FormatException($"\"{name}\" must be in the record, under one key");
             }
-            key = alike.FirstOrDefault();
+            Text = keys.Select(key => cells[key]).FirstOrDefault()?.Trim(" \t\n\u000b\u000c\r".ToCharArray()) ?? "";
         }
-        if (key is null)
+
+        public string Text { get; private set; }
+
+        public double? Number()
         {
-            return "";
+            if (Text == "" || NoNumber.Contains(Text.ToLowerInvariant()))
+            {
+                return null;
+            }
+            var digits = Text.ToLowerInvariant();
+            return NumberPattern.IsMatch(digits)
+                ? double.Parse(Regex.Replace(digits, "inf.*", "Infinity"), CultureInfo.InvariantCulture)
+                : throw Refusal("must be a number, not");
         }
-        var text = cells[key]?.Trim(Blanks) ?? "";
-        return text;
+
+        private FormatException Refusal(string fault) => new($"\"{name}\" {fault} \"{Text}\"");
     }
 
-    // What a key shares with its column's name.
+    // A key may differ from its column's name in letter case and spacing.
     private static string PlainKey(string key) =>
         string.Concat(key.Split()).Trim('\ufeff', '"').ToLowerInvariant();
 
-    private static string? ReadCategory(IReadOnlyDictionary<string, string> cells, string name)
-    {
-        var text = ReadText(cells, name);
-        text = Variants.GetValueOrDefault(name, []).FirstOrDefault(pair => pair.Text == text).Value ?? text;
-        return text == "" ? null : text;
-    }
+    private static string Spelled(string text, Dictionary<string, string> spellings) =>
+        spellings.GetValueOrDefault(text.ToLowerInvariant(), text);
 
     private static readonly Regex NumberPattern = new("^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$");
-    private static readonly string[] NoNumber =
-    [
-        "", "?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil",
-        "missing", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-        "#null!", ".", "-", "--", "---", "\u2013", "\u2014",
-    ];
+    private static readonly string[] NoNumber = (
+        "? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na "
+        + "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014").Split(' ');
 
-    private static double? ReadNumber(IReadOnlyDictionary<string, string> cells, string name)
+    private static readonly Dictionary<string, string> OutlookTexts = new()
     {
-        var text = ReadText(cells, name);
-        if (NoNumber.Contains(text.ToLowerInvariant()))
-        {
-            return null;
-        }
-        var plain = text.ToLowerInvariant();
-        if (!NumberPattern.IsMatch(plain))
-        {
-            throw new FormatException($"\"{name}\" must be a number, not \"{text}\"");
-        }
-        var number = double.Parse(Regex.Replace(plain, "inf.*", "Infinity"), CultureInfo.InvariantCulture);
-        return number;
-    }
+        ["overcast"] = "overcast",
+        ["rain"] = "rain",
+    };
 
-    // Other spellings of the values that the rules name.
-    private static readonly Dictionary<string, (string Text, string Value)[]> Variants = new()
+    private static readonly Dictionary<string, string> YesTexts = new()
     {
-        ["windy"] =
-        [
-            ("TRUE", "yes"),
-            ("True", "yes"),
-            ("true", "yes"),
-        ],
+        ["1"] = "yes",
+        ["1.0"] = "yes",
+        ["true"] = "yes",
+        ["yes"] = "yes",
     };
 }

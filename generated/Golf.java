@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -20,7 +20,7 @@ import java.util.regex.Pattern;
 public final class Golf {
     private Golf() {}
 
-    /** What the rules answer. A retrain keeps each label's ordinal. */
+    /** What the rules answer. A retrain keeps each one's ordinal. */
     public enum Label {
         DONT("Don't"),
         PLAY("Play");
@@ -31,7 +31,7 @@ public final class Golf {
             this.text = text;
         }
 
-        /** The label as the training data spelled it. */
+        /** As the training data spelled it. */
         @Override
         public String toString() {
             return text;
@@ -50,9 +50,9 @@ public final class Golf {
 
     /** The label for a record. */
     public static Label classify(Features features) {
-        var outlook = orEmpty(features.outlook);
+        var outlook = spelled(orEmpty(features.outlook), OUTLOOK_TEXTS);
         var humidity = orNaN(features.humidity);
-        var windy = orEmpty(features.windy);
+        var windy = spelled(orEmpty(features.windy), YES_TEXTS);
 
         if (outlook.equals("overcast")) {
             return Label.PLAY; // 4 cases
@@ -71,95 +71,79 @@ public final class Golf {
         }
     }
 
-    private static double orNaN(Double number) {
-        return number == null ? Double.NaN : number;
+    private static double orNaN(Number number) {
+        return number == null ? Double.NaN : number.doubleValue();
     }
 
-    private static String orEmpty(String value) {
-        return value == null ? "" : value;
+    private static String orEmpty(Object value) {
+        return value == null ? "" : value.toString();
     }
 
     /** Reads a record from text, by column name, or throws IllegalArgumentException. */
     public static Features fromCells(Map<String, String> cells) {
         var features = new Features();
-        features.outlook = readCategory(cells, "outlook");
-        features.humidity = readNumber(cells, "humidity");
-        features.windy = readCategory(cells, "windy");
+        features.outlook = new Cell(cells, false, "outlook").text;
+        features.humidity = new Cell(cells, false, "humidity").number();
+        features.windy = new Cell(cells, false, "windy").text;
         return features;
     }
 
-    /** A trimmed cell, which is empty if the value is missing. */
-    private static String readText(Map<String, String> cells, String name) {
-        String key = name;
-        if (!cells.containsKey(name)) {
-            String plain = plainKey(name);
-            var alike = cells.keySet().stream().filter(k -> plainKey(k).equals(plain)).toList();
-            if (alike.stream().map(cells::get).distinct().count() > 1) {
-                throw new IllegalArgumentException("\"" + name + "\" matches several keys");
+    /** A record's value in one column, as trimmed text that is empty if it is missing. */
+    private static final class Cell {
+        final String name;
+        String text;
+
+        Cell(Map<String, String> cells, boolean isOptional, String... names) {
+            name = names[0];
+            var keys = List.of(names).stream().filter(cells::containsKey).limit(1).toList();
+            if (keys.isEmpty()) {
+                keys = cells.keySet().stream().filter(k -> plainKey(k).equals(plainKey(name))).toList();
             }
-            key = alike.isEmpty() ? name : alike.get(0);
+            if (keys.size() > 1 || (keys.isEmpty() && !isOptional)) {
+                throw new IllegalArgumentException("\"" + name + "\" must be in the record, under one key");
+            }
+            String cell = keys.isEmpty() ? "" : orEmpty(cells.get(keys.get(0)));
+            // The built-in trim would also take other control characters.
+            text = cell.replaceAll("\\A\\s+|(?<!\\s)\\s++\\z", "");
         }
-        String text = cells.get(key) == null ? "" : trim(cells.get(key));
-        return text;
+
+        IllegalArgumentException refusal(String fault) {
+            return new IllegalArgumentException("\"" + name + "\" " + fault + " \"" + text + "\"");
+        }
+
+        Double number() {
+            if (text.isEmpty() || NO_NUMBER.contains(text.toLowerCase(Locale.ROOT))) {
+                return null;
+            }
+            if (!NUMBER.matcher(text).matches()) {
+                throw refusal("must be a number, not");
+            }
+            return Double.valueOf(text.replaceAll("(?i)inf.*", "Infinity").replaceAll("(?i)nan", "NaN"));
+        }
     }
 
-    /** What a key shares with its column's name. */
+    /** A key may differ from its column's name in letter case and spacing. */
     private static String plainKey(String key) {
         String joined = key.replaceAll("(?U)\\s", "").toLowerCase(Locale.ROOT);
         return joined.replaceAll("^[\ufeff\"]+|[\ufeff\"]+$", "");
     }
 
-    /** Unlike the built-in trim, this leaves other control characters, as training did. */
-    private static String trim(String text) {
-        int start = 0;
-        int end = text.length();
-        while (start < end && " \t\n\u000b\u000c\r".indexOf(text.charAt(start)) >= 0) {
-            start++;
-        }
-        while (start < end && " \t\n\u000b\u000c\r".indexOf(text.charAt(end - 1)) >= 0) {
-            end--;
-        }
-        return text.substring(start, end);
+    private static String spelled(String text, Map<String, String> spellings) {
+        return spellings.getOrDefault(text.toLowerCase(Locale.ROOT), text);
     }
 
-    private static String readCategory(Map<String, String> cells, String name) {
-        String text = readText(cells, name);
-        for (var pair : VARIANTS.getOrDefault(name, List.of())) {
-            if (pair.getKey().equals(text)) {
-                return pair.getValue();
-            }
-        }
-        return text.isEmpty() ? null : text;
-    }
+    private static final Pattern NUMBER = Pattern.compile("(?i)[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)");
+    private static final List<String> NO_NUMBER = List.of((
+            "? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na "
+            + "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014").split(" "));
 
-    private static final Pattern NUMBER = Pattern.compile(
-            "^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$",
-            Pattern.CASE_INSENSITIVE);
-    private static final List<String> NO_NUMBER = List.of(
-            "", "?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil",
-            "missing", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-            "#null!", ".", "-", "--", "---", "\u2013", "\u2014");
+    private static final Map<String, String> OUTLOOK_TEXTS = Map.<String, String>ofEntries(
+            Map.entry("overcast", "overcast"),
+            Map.entry("rain", "rain"));
 
-    private static Double readNumber(Map<String, String> cells, String name) {
-        String text = readText(cells, name);
-        if (NO_NUMBER.contains(text.toLowerCase(Locale.ROOT))) {
-            return null;
-        }
-        if (!NUMBER.matcher(text).matches()) {
-            throw refusal(name, "must be a number, not", text);
-        }
-        String spelled = text.replaceAll("(?i)inf.*", "Infinity").replaceAll("(?i)nan", "NaN");
-        return Double.valueOf(spelled);
-    }
-
-    private static IllegalArgumentException refusal(String name, String fault, String text) {
-        return new IllegalArgumentException("\"" + name + "\" " + fault + " \"" + text + "\"");
-    }
-
-    // Other spellings of the values that the rules name.
-    private static final Map<String, List<Map.Entry<String, String>>> VARIANTS = Map.ofEntries(
-            Map.entry("windy", List.<Map.Entry<String, String>>of(
-                    Map.entry("TRUE", "yes"),
-                    Map.entry("True", "yes"),
-                    Map.entry("true", "yes"))));
+    private static final Map<String, String> YES_TEXTS = Map.<String, String>ofEntries(
+            Map.entry("1", "yes"),
+            Map.entry("1.0", "yes"),
+            Map.entry("true", "yes"),
+            Map.entry("yes", "yes"));
 }

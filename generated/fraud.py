@@ -3,7 +3,7 @@
 Hand edits are overwritten. To change a rule, pin it in a policy.
 
 Predicts:  "fraud", one of "no", "yes"; a score is the chance of "yes"
-Data:      2025.csv, 3,000 cases, sha256 906bc4cc
+Data:      2025.csv, 3,000 cases, sha256 a65cb215
 Options:   --positive yes --max-flagged 0.15
 Rules:     7, flagging 436 training cases, with 102 of the 155 "yes"
 Held out:  flagging 148 of 1,000 test cases in 2026.csv, with 35 of the 55 "yes"
@@ -19,7 +19,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
-from functools import lru_cache
 from math import nan
 from typing import Any, Literal, NamedTuple
 
@@ -71,22 +70,18 @@ def decide(
     police_report: str,
 ) -> Label:
     """The label for values that are already converted."""
-    return find_rule(
-        age=age,
-        amount=amount,
-        channel=channel,
-        days_from_insured_to_filed=days_from_insured_to_filed,
-        police_report=police_report,
-    ).label
+    return find_rule(**locals()).label
 
 
 def read_rule(record: Mapping[str, Any]) -> Rule:
     return find_rule(
-        age=read_number(record, "age"),
-        amount=read_number(record, "amount"),
-        channel=read_category(record, "channel"),
-        days_from_insured_to_filed=read_days(record, "insured", "filed"),
-        police_report=read_category(record, "police_report"),
+        age=Cell(record, "age").number(),
+        amount=Cell(record, "amount").number(),
+        channel=Cell(record, "channel").text.lower(),
+        days_from_insured_to_filed=days_between(
+            Cell(record, "insured").moment("date"), Cell(record, "filed").moment("date")
+        ),
+        police_report=Cell(record, "police_report").spelled(YES_TEXTS),
     )
 
 
@@ -96,103 +91,64 @@ class Rule(NamedTuple):
     score: float
 
 
-# Other spellings of the values that the rules name.
-VARIANTS = {
-    "police_report": {"TRUE": "yes", "True": "yes", "true": "yes"},
-}
-# How the training data spelled what a caller may pass as a number or a boolean.
-TYPED = {
-    "police_report": {"1": "yes", "true": "yes"},
-}
-# What any program may write for no number.
-NO_NUMBER = (
-    "? na n/a n.a. null nan <na> \\n none nil missing #n/a #na "
-    "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014 "
-)
+class Cell:
+    """A record's value in one column, and its text, which is empty if it is missing."""
+
+    def __init__(self, row: Mapping[str, Any], name: str) -> None:
+        keys = [name] if name in row else [k for k in row if plain(k) == plain(name)]
+        found = row[keys[0] if len(keys) == 1 else name]  # raises unless just one fits
+        self.value = value = getattr(found, "_value_", found)  # of an Enum
+        text = value.decode() if isinstance(value, bytes) else str(value)
+        text = text if isinstance(value, str) or text not in ABSENT else ""
+        self.name, self.text = name, text.strip(" \t\n\v\f\r")
+
+    def spelled(self, spellings: dict[str, str]) -> Any:
+        return spellings.get(self.text.lower(), self.text)
+
+    def number(self) -> float:
+        try:
+            return float(self.text.replace("_", "?").encode())  # ASCII digits alone
+        except ValueError:
+            if self.text.lower() in ["", *NO_NUMBER.split()]:
+                return nan
+            raise ValueError(f"{self.name!r} must be a number: {self.text!r}") from None
+
+    def moment(self, needs: str) -> datetime | None:
+        """The date, the time or both, as the text shows them."""
+        if not self.text:
+            return None
+        text = self.text.lower()
+        is_cut = needs == "date" and text[10:11] in "t ,_"
+        found = MOMENT.fullmatch(text[:10] if is_cut else text)
+        if text and found and (found[1] or needs == "time"):
+            day = [1, 1, 1] if needs == "time" else list(map(int, found.groups()[:3]))
+            hour, minute, second = (int(part or 0) for part in found.groups()[3:6])
+            if found[7]:
+                hour = hour % 12 + 12 * (found[7] == "p")
+            with suppress(ValueError):
+                return datetime(day[0], day[1], day[2], hour, minute, second, 0, UTC)
+        raise ValueError(f"{self.name!r} must be a {needs}, not {self.text!r}")
 
 
-def look_up(record: Mapping[str, Any], name: str) -> Any:
-    """The value under a column's name, in any letter case and spacing."""
-    if name in record:
-        return record[name]
-    wanted = plain_key(name)
-    for key in record:
-        if plain_key(key) == wanted:
-            return record[key]
-    return None
-
-
-@lru_cache(maxsize=4096)
-def plain_key(key: object) -> str:
+def plain(key: object) -> str:
     return "".join(str(key).split()).strip('\ufeff"').lower()
 
 
-def read_text(record: Mapping[str, Any], name: str) -> str:
-    """The value as trimmed text, which is empty if the value is missing."""
-    value = look_up(record, name)
-    if isinstance(value, str):
-        return value.strip(" \t\n\v\f\r")
-    return "" if str(value) in {"None", "nan", "NaN", "<NA>", "NaT"} else str(value)
-
-
-def read_category(record: Mapping[str, Any], name: str) -> str:
-    """The value as the rules spell it."""
-    text = read_text(record, name)
-    if isinstance(look_up(record, name), str):
-        return VARIANTS.get(name, {}).get(text, text)
-    text = re.sub(
-        r"^(-?[0-9]+)(?:[.]0*|([.][0-9]*[1-9])0*|(?<=^0)E-[0-9]+)$", r"\1\2", text
-    )
-    text = {"True": "true", "False": "false"}.get(text, text)
-    return TYPED.get(name, {}).get(text, text)
-
-
-def read_number(record: Mapping[str, Any], name: str) -> float:
-    """The value as a float, which is NaN if the value is missing."""
-    value: Any = look_up(record, name)
-    if type(value).__name__ in {"float32", "float16"}:
-        value = str(value)  # It stands for the decimal that it prints as.
-    try:
-        # float() would also take "1_0" and the digits of other scripts.
-        if not isinstance(value, str) or (value.isascii() and "_" not in value):
-            return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    text = read_text(record, name)
-    if text and text.lower() not in NO_NUMBER.split():
-        raise ValueError(f"{name!r} must be a number, not {text!r}")
-    return nan
+ABSENT = {"None", "nan", "NaN", "<NA>", "NaT"}
+NO_NUMBER = """? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na
+    #div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014"""
+YES_TEXTS = {"1": "yes", "1.0": "yes", "true": "yes", "yes": "yes"}
 
 
 # The year, month, day, hour, minute, second, and a or p. A time zone is passed over.
 MOMENT = re.compile(
-    r"^(?:([0-9]{4})-([0-9]{1,2})-([0-9]{1,2}))?"
-    r"(?:(?:^|[t ,_]+| at )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?"
-    r"(?: ?([ap])[.]?m[.]?)?(?: ?z| [a-z]{3,5})?(?: ?[+-][0-9:]{2,5})?)?$"
+    r"^(?:([0-9]{4})-([0-9]{2})-([0-9]{2}))?(?:(?:^|[t ,_][at ,_]*)"
+    r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?(?:[-+., ][-+0-9.,: ]*)?"
+    r"(?:(?:([ap])[.]?m[.]?(?: (?:z|[a-z]{3,5}))?|(?:z|[a-z]{3,5}))[-+0-9.,: ]*)?)?$"
 )
-
-
-def read_moment(record: Mapping[str, Any], name: str, what: str) -> datetime | None:
-    """The date or time as its own text shows it, or None if it is missing."""
-    text = read_text(record, name)
-    if not text:
-        return None
-    plain = text.lower()
-    found = MOMENT.fullmatch(plain)
-    if found and (found[1] or what == "time"):
-        day = [int(part or 1) for part in found.groups()[:3]]
-        hour, minute, second = (int(part or 0) for part in found.groups()[3:6])
-        if found[7]:
-            hour = hour % 12 + 12 * (found[7] == "p")
-        with suppress(ValueError):
-            return datetime(day[0], day[1], day[2], hour, minute, second, 0, UTC)
-    raise ValueError(f"{name!r} must be a {what}, not {text!r}")
-
-
 # Every moment is put in one zone, so that the machine's own has no say.
 UTC = timezone(timedelta())
 
 
-def read_days(record: Mapping[str, Any], start: str, end: str) -> float:
-    first, last = read_moment(record, start, "date"), read_moment(record, end, "date")
-    return last.toordinal() - first.toordinal() if first and last else nan
+def days_between(start: datetime | None, end: datetime | None) -> float:
+    return end.toordinal() - start.toordinal() if start and end else nan

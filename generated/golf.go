@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -27,9 +27,9 @@ import (
 type Label int
 
 const (
-	// The label "Don't".
+	// The data's "Don't".
 	LabelDont Label = 1
-	// The label "Play".
+	// The data's "Play".
 	LabelPlay Label = 2
 )
 
@@ -56,9 +56,9 @@ type Features struct {
 
 // Classify gives the label for a record.
 func Classify(features Features) Label {
-	outlook := features.Outlook
+	outlook := spelled(features.Outlook, outlookTexts)
 	humidity := orNaN(features.Humidity)
-	windy := features.Windy
+	windy := spelled(features.Windy, yesTexts)
 
 	if outlook == "overcast" {
 		return LabelPlay // 4 cases
@@ -79,19 +79,19 @@ func Classify(features Features) Label {
 	}
 }
 
-func orNaN(number *float64) float64 {
+func orNaN[Number int64 | float64](number *Number) float64 {
 	if number == nil {
 		return math.NaN()
 	}
-	return *number
+	return float64(*number)
 }
 
 // FromCells reads a record from text, by column name, as training did.
 func FromCells(cells map[string]string) (Features, error) {
-	r, features := reader{cells: cells}, Features{}
-	features.Outlook = r.readCategory("outlook")
-	features.Humidity = r.readNumber("humidity")
-	features.Windy = r.readCategory("windy")
+	r, features := &reader{cells: cells}, Features{}
+	features.Outlook = r.cell(false, "outlook").text
+	features.Humidity = r.cell(false, "humidity").number()
+	features.Windy = r.cell(false, "windy").text
 	return features, errors.Join(r.faults...)
 }
 
@@ -100,71 +100,77 @@ type reader struct {
 	faults []error
 }
 
-// readText gives a trimmed cell, which is empty if the value is missing.
-func (r *reader) readText(name string) string {
-	cell, ok := r.cells[name]
-	if !ok {
-		for key, each := range r.cells {
-			if plainKey(key) == plainKey(name) {
-				if ok && each != cell {
-					r.faults = append(r.faults, fmt.Errorf("%q matches several keys", name))
-				}
-				cell, ok = each, true
+// A cell is a record's value in one column, as trimmed text that is empty if it is missing.
+type cell struct {
+	*reader
+	name, text string
+}
+
+func (r *reader) cell(isOptional bool, names ...string) cell {
+	var found []string
+	for _, key := range names {
+		if text, ok := r.cells[key]; ok && found == nil {
+			found = []string{text}
+		}
+	}
+	if found == nil {
+		for key, text := range r.cells {
+			if plainKey(key) == plainKey(names[0]) {
+				found = append(found, text)
 			}
 		}
 	}
-	if !ok {
-		return ""
+	if len(found) > 1 || (found == nil && !isOptional) {
+		r.faults = append(r.faults, fmt.Errorf("%q must be in the record, under one key", names[0]))
 	}
-	cell = strings.Trim(cell, " \t\n\u000b\u000c\r")
-	return cell
+	text := strings.Trim(append(found, "")[0], " \t\n\u000b\u000c\r")
+	return cell{r, names[0], text}
 }
 
-// plainKey gives what a key shares with its column's name.
+// A key may differ from its column's name in letter case and spacing.
 func plainKey(key string) string {
 	return strings.ToLower(strings.Trim(strings.Join(strings.Fields(key), ""), "\ufeff\""))
 }
 
-func (r *reader) readCategory(name string) string {
-	text := r.readText(name)
-	for _, pair := range variants[name] {
-		if text == pair[0] {
+func (c cell) refuse(fault string) {
+	c.faults = append(c.faults, fmt.Errorf("%q %s %q", c.name, fault, c.text))
+}
+
+var numberPattern = regexp.MustCompile("(?i)^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$")
+
+var noNumber = strings.Fields("? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na " +
+	"#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014")
+
+func (c cell) number() *float64 {
+	if c.text == "" || slices.Contains(noNumber, strings.ToLower(c.text)) {
+		return nil
+	}
+	// A number out of range is infinite.
+	number, err := strconv.ParseFloat(c.text, 64)
+	if errors.Is(err, strconv.ErrSyntax) || !numberPattern.MatchString(c.text) {
+		c.refuse("must be a number, not")
+	}
+	return &number
+}
+
+func spelled(text string, spellings [][2]string) string {
+	lowered := strings.ToLower(text)
+	for _, pair := range spellings {
+		if pair[0] == lowered {
 			return pair[1]
 		}
 	}
 	return text
 }
 
-var numberPattern = regexp.MustCompile("(?i)" + "^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$")
-
-var noNumber = []string{
-	"", "?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil",
-	"missing", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-	"#null!", ".", "-", "--", "---", "\u2013", "\u2014",
+var outlookTexts = [][2]string{
+	{"overcast", "overcast"},
+	{"rain", "rain"},
 }
 
-func (r *reader) readNumber(name string) *float64 {
-	text := r.readText(name)
-	if slices.Contains(noNumber, strings.ToLower(text)) {
-		return nil
-	}
-	if !numberPattern.MatchString(text) {
-		r.faults = append(r.faults, fmt.Errorf("%q must be a number, not %q", name, text))
-		return nil
-	}
-	// A number out of range is infinite. Only a NaN with a sign fails to parse.
-	number, err := strconv.ParseFloat(text, 64)
-	if errors.Is(err, strconv.ErrSyntax) {
-		return nil
-	}
-	return &number
-}
-
-// Other spellings of the values that the rules name.
-var variants = map[string][][2]string{
-	"windy": {
-		{"TRUE", "yes"},
-		{"True", "yes"},
-		{"true", "yes"},
-	},
+var yesTexts = [][2]string{
+	{"1", "yes"},
+	{"1.0", "yes"},
+	{"true", "yes"},
+	{"yes", "yes"},
 }

@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -90,34 +90,34 @@ static inline const char *golf_label_name(golf_label label) {
     return NULL;
 }
 
-// Whether the text is the value, but for blanks around it.
-static inline int golf_spells(const char *text, const char *value) {
+// Whether the text is the value, but for blanks around it and, if so asked, ASCII capitals.
+static inline int golf_spells(const char *text, const char *value, int in_any_case) {
     const char *const blanks = " \t\n\v\f\r";
-    const size_t length = strlen(value);
-    text += strspn(text, blanks);
-    if (strncmp(text, value, length) != 0) return 0;
-    text += length;
+    for (text += strspn(text, blanks); *value; text++, value++) {
+        const int is_capital = in_any_case && *text >= 'A' && *text <= 'Z';
+        if (*text + is_capital * ('a' - 'A') != *value) return 0;
+    }
     return text[strspn(text, blanks)] == '\0';
 }
 
 static inline golf_outlook golf_outlook_from_string(const char *text) {
-    if (text == NULL || golf_spells(text, "")) return GOLF_OUTLOOK_MISSING;
-    if (golf_spells(text, "overcast")) return GOLF_OUTLOOK_OVERCAST;
-    if (golf_spells(text, "rain")) return GOLF_OUTLOOK_RAIN;
-    if (golf_spells(text, "sunny")) return GOLF_OUTLOOK_SUNNY;
+    if (text == NULL || golf_spells(text, "", 0)) return GOLF_OUTLOOK_MISSING;
+    if (golf_spells(text, "overcast", 1)) return GOLF_OUTLOOK_OVERCAST;
+    if (golf_spells(text, "rain", 1)) return GOLF_OUTLOOK_RAIN;
+    if (golf_spells(text, "sunny", 1)) return GOLF_OUTLOOK_SUNNY;
     return GOLF_OUTLOOK_UNSEEN;
 }
 
 static inline golf_windy golf_windy_from_string(const char *text) {
-    if (text == NULL || golf_spells(text, "")) return GOLF_WINDY_MISSING;
-    if (golf_spells(text, "no")) return GOLF_WINDY_NO;
-    if (golf_spells(text, "yes")) return GOLF_WINDY_YES;
-    if (golf_spells(text, "FALSE")) return GOLF_WINDY_NO;
-    if (golf_spells(text, "False")) return GOLF_WINDY_NO;
-    if (golf_spells(text, "TRUE")) return GOLF_WINDY_YES;
-    if (golf_spells(text, "True")) return GOLF_WINDY_YES;
-    if (golf_spells(text, "false")) return GOLF_WINDY_NO;
-    if (golf_spells(text, "true")) return GOLF_WINDY_YES;
+    if (text == NULL || golf_spells(text, "", 0)) return GOLF_WINDY_MISSING;
+    if (golf_spells(text, "no", 1)) return GOLF_WINDY_NO;
+    if (golf_spells(text, "yes", 1)) return GOLF_WINDY_YES;
+    if (golf_spells(text, "true", 1)) return GOLF_WINDY_YES;
+    if (golf_spells(text, "1", 1)) return GOLF_WINDY_YES;
+    if (golf_spells(text, "1.0", 1)) return GOLF_WINDY_YES;
+    if (golf_spells(text, "false", 1)) return GOLF_WINDY_NO;
+    if (golf_spells(text, "0", 1)) return GOLF_WINDY_NO;
+    if (golf_spells(text, "0.0", 1)) return GOLF_WINDY_NO;
     return GOLF_WINDY_UNSEEN;
 }
 

@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -53,95 +53,76 @@ export function decide({ outlook, humidity, windy }) {
  */
 export function classify(record) {
   return decide({
-    outlook: readText(record, "outlook"),
-    humidity: readNumber(record, "humidity"),
-    windy: readCategory(record, "windy"),
+    outlook: spelled(new Cell(record, ["outlook"]).text, OUTLOOK_TEXTS),
+    humidity: new Cell(record, ["humidity"]).number(),
+    windy: spelled(new Cell(record, ["windy"]).text, YES_TEXTS),
   });
 }
 
-// Other spellings of the values that the rules name.
-/** @type {Map<string, Map<string, string>>} */
-const VARIANTS = new Map([
-  ["windy", new Map([
-    ["TRUE", "yes"],
-    ["True", "yes"],
-    ["true", "yes"],
-  ])],
+/** A record's value in one column, as trimmed text: empty if it is missing. */
+class Cell {
+  constructor(/** @type {Row} */ record, /** @type {string[]} */ names) {
+    this.name = names[0] ?? "";
+    // Only a record's own keys count: "constructor" is in every object.
+    let keys = names.filter((key) => Object.hasOwn(record, key)).slice(0, 1);
+    if (keys.length === 0) {
+      const wanted = plainKey(this.name);
+      keys = Object.keys(record).filter((key) => plainKey(key) === wanted);
+    }
+    if (keys.length !== 1) {
+      throw new TypeError(`"${this.name}" must be in the record, under a key`);
+    }
+    const [value] = keys.map((key) => record[key]);
+    const shown = value instanceof Date ? value.toJSON() : value;
+    const text = Number.isNaN(shown) ? "" : String(shown ?? "");
+    // The built-in trim would also take blanks outside ASCII.
+    const blanks = " \t\n\v\f\r";
+    let [start, end] = [0, text.length];
+    while (start < end && blanks.includes(text.charAt(start))) start++;
+    while (start < end && blanks.includes(text.charAt(end - 1))) end--;
+    this.value = value;
+    this.text = text.slice(start, end);
+  }
+
+  refusal(/** @type {string} */ fault) {
+    return new TypeError(`"${this.name}" ${fault} "${this.text}"`);
+  }
+
+  number() {
+    if (typeof this.value === "boolean") return Number(this.value);
+    if (["", ...NO_NUMBER].includes(this.text.toLowerCase())) return NaN;
+    const plain = this.text.replace(/inf(inity)?$/i, "Infinity");
+    if (NUMBER.test(plain)) return Number(plain);
+    throw this.refusal("must be a number, not");
+  }
+}
+
+/** A key may differ from its column's name in letter case and spacing. */
+function plainKey(/** @type {string} */ key) {
+  const joined = key.replace(/\s/g, "").toLowerCase();
+  return joined.replace(/^"+|"+$/g, "");
+}
+
+function spelled(/** @type {string} */ text, /** @type {Map<string, string>} */ spellings) {
+  return spellings.get(text.toLowerCase()) ?? text;
+}
+
+const NUMBER =
+  /^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$/i;
+const NO_NUMBER =
+  `? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na
+  #div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014`.split(/\s+/);
+
+/** @type {Map<string, string>} */
+const OUTLOOK_TEXTS = new Map([
+  ["overcast", "overcast"],
+  ["rain", "rain"],
 ]);
 
-// How the training data spelled what a caller may pass as a number or a boolean.
-/** @type {Map<string, Map<string, string>>} */
-const TYPED = new Map([
-  ["windy", new Map([
-    ["1", "yes"],
-    ["true", "yes"],
-  ])],
+/** @type {Map<string, string>} */
+const YES_TEXTS = new Map([
+  ["1", "yes"],
+  ["1.0", "yes"],
+  ["true", "yes"],
+  ["yes", "yes"],
 ]);
-
-/**
- * Only a record's own keys count: "constructor" is in every object.
- * @param {Row} record
- * @param {string} name
- */
-function lookUp(record, name) {
-  if (Object.hasOwn(record, name)) return record[name];
-  // A key may differ in letter case and spacing.
-  const plain = (key = "") => key.replace(/\s/g, "").replace(/^"+|"+$/g, "").toLowerCase();
-  for (const key of Object.keys(record)) if (plain(key) === plain(name)) return record[key];
-  return null;
-}
-
-/**
- * Unlike the built-in trim, this leaves blanks outside ASCII, as training did.
- * @param {string} text
- */
-function trim(text) {
-  let [start, end] = [0, text.length];
-  while (start < end && " \t\n\v\f\r".includes(text[start])) start++;
-  while (start < end && " \t\n\v\f\r".includes(text[end - 1])) end--;
-  return text.slice(start, end);
-}
-
-/**
- * The value as trimmed text, which is empty if the value is missing.
- * @param {Row} record
- * @param {string} name
- */
-function readText(record, name) {
-  const value = lookUp(record, name);
-  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value ?? "");
-  return trim(value);
-}
-
-/**
- * The value as the rules spell it.
- * @param {Row} record
- * @param {string} name
- */
-function readCategory(record, name) {
-  const text = readText(record, name);
-  const isText = typeof lookUp(record, name) === "string";
-  const spellings = isText ? VARIANTS : TYPED;
-  return spellings?.get(name)?.get(text) ?? text;
-}
-
-const NUMBER = /^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$/i;
-// What any program may write for no number.
-const NO_NUMBER = (
-  "? na n/a n.a. null nan <na> \\n none nil missing #n/a #na " +
-  "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014 "
-).split(" ");
-
-/**
- * The value as a number, which is NaN if the value is missing.
- * @param {Row} record
- * @param {string} name
- */
-function readNumber(record, name) {
-  const value = lookUp(record, name);
-  if (["number", "bigint", "boolean"].includes(typeof value)) return Number(value);
-  const text = readText(record, name);
-  if (text === "" || NO_NUMBER.includes(text.toLowerCase())) return NaN;
-  if (!NUMBER.test(text)) throw new TypeError(`"${name}" must be a number, not "${text}"`);
-  return Number(text.replace(/inf.*/i, "Infinity"));
-}

@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -16,23 +16,21 @@
 #![allow(clippy::enum_variant_names, clippy::if_same_then_else)]
 #![allow(clippy::manual_range_contains)]
 
-use std::collections::HashMap;
-
-/// What the rules answer. A retrain keeps each label's number.
+/// What the rules answer. A retrain keeps each one's number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Label {
-    /// The label "Don't".
+    /// The data's "Don't".
     Dont = 1,
-    /// The label "Play".
+    /// The data's "Play".
     Play = 2,
 }
 
 impl Label {
-    /// The label as the training data spelled it.
+    /// As the training data spelled it.
     pub fn as_str(self) -> &'static str {
         match self {
-            Label::Dont => "Don't",
-            Label::Play => "Play",
+            Self::Dont => "Don't",
+            Self::Play => "Play",
         }
     }
 }
@@ -49,10 +47,11 @@ pub struct Features {
 }
 
 /// The label for a record.
+#[rustfmt::skip]
 pub fn classify(features: &Features) -> Label {
-    let outlook = features.outlook.as_deref().unwrap_or("");
+    let outlook = spelled(features.outlook.as_deref().unwrap_or(""), OUTLOOK_TEXTS);
     let humidity = features.humidity.unwrap_or(f64::NAN);
-    let windy = features.windy.as_deref().unwrap_or("");
+    let windy = spelled(features.windy.as_deref().unwrap_or(""), YES_TEXTS);
 
     if outlook == "overcast" {
         Label::Play // 4 cases
@@ -74,76 +73,87 @@ pub fn classify(features: &Features) -> Label {
 }
 
 /// A record as text, by column name.
-pub type Cells = HashMap<String, String>;
+pub type Cells = std::collections::HashMap<String, String>;
 
 impl Features {
     /// Reads a record as training did, or says why it cannot.
     #[rustfmt::skip]
     pub fn from_cells(cells: &Cells) -> Result<Self, String> {
         Ok(Self {
-            outlook: read_category(cells, "outlook")?,
-            humidity: read_number(cells, "humidity")?,
-            windy: read_category(cells, "windy")?,
+            outlook: Cell::new(cells, false, &["outlook"])?.text(),
+            humidity: Cell::new(cells, false, &["humidity"])?.number()?,
+            windy: Cell::new(cells, false, &["windy"])?.text(),
         })
     }
 }
 
-/// A trimmed cell, which is empty if the value is missing.
-fn read_text<'a>(cells: &'a Cells, name: &str) -> Result<&'a str, String> {
-    let mut cell = cells.get(name);
-    if cell.is_none() {
-        let alike = cells.keys().filter(|key| plain_key(key) == plain_key(name));
-        let mut found = alike.map(|key| &cells[key]);
-        cell = found.next();
-        if found.any(|other| Some(other) != cell) {
-            return Err(format!("{name:?} matches several keys"));
-        }
-    }
-    let cell = cell.map_or("", String::as_str);
-    let text = cell.trim_matches(|c| " \t\n\u{b}\u{c}\r".contains(c));
-    Ok(text)
+/// A record's value in one column, as trimmed text that is empty if it is missing.
+struct Cell<'a> {
+    name: &'a str,
+    text: &'a str,
 }
 
-/// What a key shares with its column's name.
+impl<'a> Cell<'a> {
+    fn new(cells: &'a Cells, is_optional: bool, names: &[&'a str]) -> Result<Self, String> {
+        let name = names[0];
+        let mut found = Vec::from_iter(names.iter().find_map(|key| cells.get(*key)));
+        if found.is_empty() {
+            let alike = cells.keys().filter(|key| plain_key(key) == plain_key(name));
+            found.extend(alike.map(|key| &cells[key]));
+        }
+        let text = match found[..] {
+            [cell] => cell.trim_matches(|c| " \t\n\u{b}\u{c}\r".contains(c)),
+            [] if is_optional => "",
+            _ => return Err(format!("{name:?} must be in the record, under one key")),
+        };
+        Ok(Self { name, text })
+    }
+
+    fn refusal(&self, fault: &str) -> String {
+        format!("{:?} {fault} {:?}", self.name, self.text)
+    }
+
+    fn text(&self) -> Option<String> {
+        (!self.text.is_empty()).then(|| self.text.to_owned())
+    }
+
+    fn number(&self) -> Result<Option<f64>, String> {
+        let lowered = self.text.to_lowercase();
+        if lowered.is_empty() || NO_NUMBER.split(' ').any(|marker| marker == lowered) {
+            return Ok(None);
+        }
+        let number = self.text.parse().map(Some);
+        number.map_err(|_| self.refusal("must be a number, not"))
+    }
+}
+
+/// A key may differ from its column's name in letter case and spacing.
 fn plain_key(key: &str) -> String {
     let joined: String = key.split_whitespace().collect();
     joined.trim_matches(['\u{feff}', '"']).to_lowercase()
 }
 
-fn read_category(cells: &Cells, name: &str) -> Result<Option<String>, String> {
-    let text = read_text(cells, name)?;
-    let pair = variants(name).iter().find(|pair| pair.0 == text);
-    let text = pair.map_or(text, |pair| pair.1);
-    Ok((!text.is_empty()).then(|| text.to_owned()))
+type Spellings = &'static [(&'static str, &'static str)];
+
+fn spelled(text: &str, spellings: Spellings) -> &str {
+    let lowered = text.to_lowercase();
+    let pair = spellings.iter().find(|pair| pair.0 == lowered);
+    pair.map_or(text, |pair| pair.1)
 }
 
+const NO_NUMBER: &str = "? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na \
+    #div/0! #value! #ref! #num! #name? #null! . - -- --- \u{2013} \u{2014}";
+
 #[rustfmt::skip]
-const NO_NUMBER: &[&str] = &[
-    "", "?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil",
-    "missing", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-    "#null!", ".", "-", "--", "---", "\u{2013}", "\u{2014}",
+const OUTLOOK_TEXTS: Spellings = &[
+    ("overcast", "overcast"),
+    ("rain", "rain"),
 ];
 
-fn read_number(cells: &Cells, name: &str) -> Result<Option<f64>, String> {
-    let text = read_text(cells, name)?;
-    if NO_NUMBER.contains(&text.to_lowercase().as_str()) {
-        return Ok(None);
-    }
-    match text.parse() {
-        Ok(number) => Ok(Some(number)),
-        Err(_) => Err(format!("{name:?} must be a number, not {text:?}")),
-    }
-}
-
-/// Other spellings of the values that the rules name.
 #[rustfmt::skip]
-fn variants(name: &str) -> &'static [(&'static str, &'static str)] {
-    match name {
-        "windy" => &[
-            ("TRUE", "yes"),
-            ("True", "yes"),
-            ("true", "yes"),
-        ],
-        _ => &[],
-    }
-}
+const YES_TEXTS: Spellings = &[
+    ("1", "yes"),
+    ("1.0", "yes"),
+    ("true", "yes"),
+    ("yes", "yes"),
+];

@@ -3,7 +3,7 @@
 # Hand edits are overwritten. To change a rule, pin it in a policy.
 #
 # Predicts:  "Result", one of "Don't", "Play"
-# Data:      golf.csv, 14 cases, sha256 8d0510a2
+# Data:      golf.csv, 14 cases, sha256 d5f58a39
 # Options:   --algorithm c45
 # Rules:     5, wrong on 0 training cases
 # Retrain:   treegen update golf.tree.json
@@ -36,67 +36,83 @@ proc golf::decide {outlook humidity windy} {
 # The label for a dict from column names to values.
 proc golf::classify {record} {
     return [decide \
-        [read_text $record "outlook"] \
-        [read_number $record "humidity"] \
-        [read_category $record "windy"]]
+        [spelled [text [cell $record "outlook"]] outlook_texts] \
+        [number [cell $record "humidity"]] \
+        [spelled [text [cell $record "windy"]] yes_texts]]
 }
 
-# Other spellings of the values that the rules name.
-set golf::variants {
-    "windy" {"TRUE" "yes" "True" "yes" "true" "yes"}
+set golf::readings(outlook_texts) {
+    "overcast" "overcast"
+    "rain" "rain"
 }
 
-# A key may differ from its column's name in letter case and spacing.
+set golf::readings(yes_texts) {
+    "1" "yes"
+    "1.0" "yes"
+    "true" "yes"
+    "yes" "yes"
+}
+
 proc golf::plain_key {key} {
     return [string tolower [string trim [regsub -all {[\s\ufeff]} $key ""] \"]]
 }
 
-# The value as trimmed text, which is empty if the value is missing.
-proc golf::read_text {record name} {
-    set key $name
-    if {![dict exists $record $key]} {
-        foreach other [dict keys $record] {
-            if {[plain_key $other] eq [plain_key $name]} {
-                set key $other
-                break
-            }
-        }
+# A record's value in one column. Its text is trimmed, and empty if the value is missing.
+proc golf::optional_cell {record name args} {
+    set keys [lmap key [list $name {*}$args] {if {![dict exists $record $key]} continue; set key}]
+    set keys [lrange $keys 0 0]
+    if {![llength $keys]} {
+        set keys [lmap key [dict keys $record] {
+            if {[plain_key $key] ne [plain_key $name]} continue
+            set key
+        }]
     }
-    if {![dict exists $record $key]} {
-        return ""
+    if {[llength $keys] > 1} {
+        error "\"$name\" must be in the record, under one key"
     }
-    return [string trim [dict get $record $key] " \t\n\v\f\r"]
+    set text ""
+    if {[llength $keys]} {
+        set text [string trim [dict get $record [lindex $keys 0]] " \t\n\v\f\r"]
+    }
+    return [dict create name $name keys $keys text $text]
 }
 
-# The value as the rules spell it.
-proc golf::read_category {record name} {
-    variable variants
-    set text [read_text $record $name]
-    if {[dict exists $variants $name $text]} {
-        return [dict get $variants $name $text]
+proc golf::cell {record name args} {
+    set cell [optional_cell $record $name {*}$args]
+    if {![llength [dict get $cell keys]]} {
+        error "\"$name\" must be in the record"
+    }
+    return $cell
+}
+
+proc golf::text {cell} {
+    return [dict get $cell text]
+}
+
+proc golf::refuse {cell fault} {
+    error "\"[dict get $cell name]\" $fault \"[text $cell]\""
+}
+
+proc golf::spelled {text table} {
+    variable readings
+    if {[dict exists $readings($table) [string tolower $text]]} {
+        return [dict get $readings($table) [string tolower $text]]
     }
     return $text
 }
 
-# What any program may write for no number.
-set golf::no_number [split [join {
-    "? na n/a n.a. null nan <na> \\n none nil missing #n/a #na "
-    "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014 "
-} ""]]
-
-# The value as a double, which is NaN if the value is missing.
-proc golf::read_number {record name} {
-    variable no_number
-    set text [read_text $record $name]
-    if {[string tolower $text] in $no_number} {
+proc golf::number {cell} {
+    set no_number "? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na\
+        #div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014"
+    if {[string tolower [text $cell]] in [list "" {*}[split $no_number]]} {
         return NaN
     }
     # Left to itself, Tcl would read 010 as eight and take 0x10.
     set grammar {^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$}
-    if {![regexp -nocase $grammar $text]} {
-        error "\"$name\" must be a number, not \"$text\""
+    if {![regexp -nocase $grammar [dict get $cell text]]} {
+        refuse $cell "must be a number, not"
     }
-    if {[scan $text %f number] < 1} {
+    if {[scan [dict get $cell text] %f number] < 1} {
         return NaN
     }
     return $number

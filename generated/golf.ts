@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "Result", one of "Don't", "Play"
-// Data:      golf.csv, 14 cases, sha256 8d0510a2
+// Data:      golf.csv, 14 cases, sha256 d5f58a39
 // Options:   --algorithm c45
 // Rules:     5, wrong on 0 training cases
 // Retrain:   treegen update golf.tree.json
@@ -22,21 +22,21 @@ export const LABELS = [
 
 export type Label = (typeof LABELS)[number];
 
-/** What the rules test. A field that is left out holds a missing value. */
+/** What the rules test. null is a missing value. */
 export interface Features {
   /** Column "outlook": "overcast", "rain", "sunny". */
-  outlook?: string | null;
+  outlook: string | null;
   /** Column "humidity". */
-  humidity?: number | null;
+  humidity: number | null;
   /** Column "windy": "no", "yes". */
-  windy?: string | null;
+  windy: string | null;
 }
 
 /** The label for a record. */
 export function classify(features: Features): Label {
-  const outlook = features.outlook ?? "";
+  const outlook = spelled(features.outlook ?? "", OUTLOOK_TEXTS);
   const humidity = features.humidity ?? NaN;
-  const windy = features.windy ?? "";
+  const windy = spelled(features.windy ?? "", YES_TEXTS);
 
   if (outlook === "overcast") {
     return "Play"; // 4 cases
@@ -59,73 +59,87 @@ export function classify(features: Features): Label {
 
 /** A record as text, by column name. */
 export type Cells = Readonly<Record<string, string | null | undefined>>;
+type Row = Readonly<Record<string, unknown>>;
 
 /** Reads a record as training did, or throws a TypeError. */
-export function fromCells(cells: Cells): Features {
+// prettier-ignore
+export function fromCells(record: Cells): Features {
   return {
-    outlook: readCategory(cells, "outlook"),
-    humidity: readNumber(cells, "humidity"),
-    windy: readCategory(cells, "windy"),
+    outlook: new Cell(record, ["outlook"]).text,
+    humidity: new Cell(record, ["humidity"]).number(),
+    windy: new Cell(record, ["windy"]).text,
   };
 }
 
-/** A trimmed cell, which is empty if the value is missing. */
-function readText(cells: Cells, name: string): string {
-  // Only a record's own keys count: "constructor" is in every object.
-  let key = Object.hasOwn(cells, name) ? name : undefined;
-  key ??= Object.keys(cells).find((each) => plainKey(each) === plainKey(name));
-  if (key === undefined) return "";
-  const cell = cells[key] ?? "";
-  if (typeof cell !== "string") throw new TypeError(`"${name}" must be text`);
-  return trim(cell);
+/** A record's value in one column, as trimmed text: empty if it is missing. */
+class Cell {
+  name: string;
+  value: unknown;
+  text: string;
+
+  constructor(record: Row, names: string[]) {
+    this.name = names[0] ?? "";
+    // Only a record's own keys count: "constructor" is in every object.
+    let keys = names.filter((key) => Object.hasOwn(record, key)).slice(0, 1);
+    if (keys.length === 0) {
+      const wanted = plainKey(this.name);
+      keys = Object.keys(record).filter((key) => plainKey(key) === wanted);
+    }
+    if (keys.length !== 1) {
+      throw new TypeError(`"${this.name}" must be in the record, under a key`);
+    }
+    const [value] = keys.map((key) => record[key]);
+    const shown = value instanceof Date ? value.toJSON() : value;
+    const text = Number.isNaN(shown) ? "" : String(shown ?? "");
+    // The built-in trim would also take blanks outside ASCII.
+    const blanks = " \t\n\u000b\u000c\r";
+    let [start, end] = [0, text.length];
+    while (start < end && blanks.includes(text.charAt(start))) start++;
+    while (start < end && blanks.includes(text.charAt(end - 1))) end--;
+    this.value = value;
+    this.text = text.slice(start, end);
+  }
+
+  refusal(fault: string) {
+    return new TypeError(`"${this.name}" ${fault} "${this.text}"`);
+  }
+
+  number() {
+    if (typeof this.value === "boolean") return Number(this.value);
+    if (["", ...NO_NUMBER].includes(this.text.toLowerCase())) return NaN;
+    const plain = this.text.replace(/inf(inity)?$/i, "Infinity");
+    if (NUMBER.test(plain)) return Number(plain);
+    throw this.refusal("must be a number, not");
+  }
 }
 
-/** What a key shares with its column's name. */
-function plainKey(key: string): string {
+/** A key may differ from its column's name in letter case and spacing. */
+function plainKey(key: string) {
   const joined = key.replace(/\s/g, "").toLowerCase();
   return joined.replace(/^"+|"+$/g, "");
 }
 
-/** Unlike the built-in trim, this leaves blanks outside ASCII. */
-function trim(text: string): string {
-  const blanks = " \t\n\u000b\u000c\r";
-  let [start, end] = [0, text.length];
-  while (start < end && blanks.includes(text.charAt(start))) start++;
-  while (start < end && blanks.includes(text.charAt(end - 1))) end--;
-  return text.slice(start, end);
-}
-
-function readCategory(cells: Cells, name: string): string | null {
-  const text = readText(cells, name);
-  const pair = VARIANTS.get(name)?.find(([spelling]) => spelling === text);
-  if (pair) return pair[1];
-  return text === "" ? null : text;
+function spelled(text: string, spellings: Map<string, string>) {
+  return spellings.get(text.toLowerCase()) ?? text;
 }
 
 const NUMBER =
   /^[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)$/i;
 // prettier-ignore
-const NO_NUMBER = [
-  "", "?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil",
-  "missing", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
-  "#null!", ".", "-", "--", "---", "\u2013", "\u2014",
-];
+const NO_NUMBER =
+  `? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na
+  #div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014`.split(/\s+/);
 
-function readNumber(cells: Cells, name: string): number | null {
-  const text = readText(cells, name);
-  if (NO_NUMBER.includes(text.toLowerCase())) return null;
-  if (!NUMBER.test(text)) {
-    throw new TypeError(`"${name}" must be a number, not "${text}"`);
-  }
-  return Number(text.replace(/inf.*/i, "Infinity"));
-}
-
-// Other spellings of the values that the rules name.
 // prettier-ignore
-const VARIANTS = new Map<string, [string, string][]>([
-  ["windy", [
-    ["TRUE", "yes"],
-    ["True", "yes"],
-    ["true", "yes"],
-  ]],
+const OUTLOOK_TEXTS: Map<string, string> = new Map([
+  ["overcast", "overcast"],
+  ["rain", "rain"],
+]);
+
+// prettier-ignore
+const YES_TEXTS: Map<string, string> = new Map([
+  ["1", "yes"],
+  ["1.0", "yes"],
+  ["true", "yes"],
+  ["yes", "yes"],
 ]);

@@ -3,7 +3,7 @@
 Hand edits are overwritten. To change a rule, pin it in a policy.
 
 Predicts:  "rent", a number
-Data:      rents.csv, 400 cases, sha256 5cef8beb
+Data:      rents.csv, 400 cases, sha256 4764b9c6
 Rules:     11, typically off by 130 on the training cases
 Retrain:   treegen update rents.tree.json
 
@@ -14,7 +14,6 @@ A rule's counts date from its last material change; `treegen show` has today's.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
 from math import nan
 from typing import Any
 
@@ -51,54 +50,35 @@ def decide(*, area: float, district: str) -> float:
 def predict(record: Mapping[str, Any]) -> float:
     """The number for a mapping from column names to raw or typed values."""
     return decide(
-        area=read_number(record, "area"),
-        district=read_text(record, "district"),
+        area=Cell(record, "area").number(),
+        district=Cell(record, "district").text.lower(),
     )
 
 
-# What any program may write for no number.
-NO_NUMBER = (
-    "? na n/a n.a. null nan <na> \\n none nil missing #n/a #na "
-    "#div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014 "
-)
+class Cell:
+    """A record's value in one column, and its text, which is empty if it is missing."""
+
+    def __init__(self, row: Mapping[str, Any], name: str) -> None:
+        keys = [name] if name in row else [k for k in row if plain(k) == plain(name)]
+        found = row[keys[0] if len(keys) == 1 else name]  # raises unless just one fits
+        self.value = value = getattr(found, "_value_", found)  # of an Enum
+        text = value.decode() if isinstance(value, bytes) else str(value)
+        text = text if isinstance(value, str) or text not in ABSENT else ""
+        self.name, self.text = name, text.strip(" \t\n\v\f\r")
+
+    def number(self) -> float:
+        try:
+            return float(self.text.replace("_", "?").encode())  # ASCII digits alone
+        except ValueError:
+            if self.text.lower() in ["", *NO_NUMBER.split()]:
+                return nan
+            raise ValueError(f"{self.name!r} must be a number: {self.text!r}") from None
 
 
-def look_up(record: Mapping[str, Any], name: str) -> Any:
-    """The value under a column's name, in any letter case and spacing."""
-    if name in record:
-        return record[name]
-    wanted = plain_key(name)
-    for key in record:
-        if plain_key(key) == wanted:
-            return record[key]
-    return None
-
-
-@lru_cache(maxsize=4096)
-def plain_key(key: object) -> str:
+def plain(key: object) -> str:
     return "".join(str(key).split()).strip('\ufeff"').lower()
 
 
-def read_text(record: Mapping[str, Any], name: str) -> str:
-    """The value as trimmed text, which is empty if the value is missing."""
-    value = look_up(record, name)
-    if isinstance(value, str):
-        return value.strip(" \t\n\v\f\r")
-    return "" if str(value) in {"None", "nan", "NaN", "<NA>", "NaT"} else str(value)
-
-
-def read_number(record: Mapping[str, Any], name: str) -> float:
-    """The value as a float, which is NaN if the value is missing."""
-    value: Any = look_up(record, name)
-    if type(value).__name__ in {"float32", "float16"}:
-        value = str(value)  # It stands for the decimal that it prints as.
-    try:
-        # float() would also take "1_0" and the digits of other scripts.
-        if not isinstance(value, str) or (value.isascii() and "_" not in value):
-            return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    text = read_text(record, name)
-    if text and text.lower() not in NO_NUMBER.split():
-        raise ValueError(f"{name!r} must be a number, not {text!r}")
-    return nan
+ABSENT = {"None", "nan", "NaN", "<NA>", "NaT"}
+NO_NUMBER = """? na n/a n.a. null nan -nan <na> \\n none nil missing #n/a #na
+    #div/0! #value! #ref! #num! #name? #null! . - -- --- \u2013 \u2014"""

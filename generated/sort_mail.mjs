@@ -3,7 +3,7 @@
 // Hand edits are overwritten. To change a rule, pin it in a policy.
 //
 // Predicts:  "folder", one of "alerts", "billing", "support"
-// Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 75b2db35
+// Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 93cb4e37
 // Options:   --algorithm list
 // Rules:     4, wrong on 0 training cases
 // Retrain:   treegen update sort_mail.tree.json
@@ -48,45 +48,42 @@ export function decide({ body, from, subject }) {
  */
 export function classify(record) {
   return decide({
-    body: readWords(record, "body"),
-    from: readWords(record, "from"),
-    subject: readWords(record, "subject"),
+    body: words(new Cell(record, ["body"]).text),
+    from: words(new Cell(record, ["from"]).text),
+    subject: words(new Cell(record, ["subject"]).text),
   });
 }
 
-/**
- * Only a record's own keys count: "constructor" is in every object.
- * @param {Row} record
- * @param {string} name
- */
-function lookUp(record, name) {
-  if (Object.hasOwn(record, name)) return record[name];
-  // A key may differ in letter case and spacing.
-  const plain = (key = "") => key.replace(/\s/g, "").replace(/^"+|"+$/g, "").toLowerCase();
-  for (const key of Object.keys(record)) if (plain(key) === plain(name)) return record[key];
-  return null;
+/** A record's value in one column, as trimmed text: empty if it is missing. */
+class Cell {
+  constructor(/** @type {Row} */ record, /** @type {string[]} */ names) {
+    this.name = names[0] ?? "";
+    // Only a record's own keys count: "constructor" is in every object.
+    let keys = names.filter((key) => Object.hasOwn(record, key)).slice(0, 1);
+    if (keys.length === 0) {
+      const wanted = plainKey(this.name);
+      keys = Object.keys(record).filter((key) => plainKey(key) === wanted);
+    }
+    if (keys.length !== 1) {
+      throw new TypeError(`"${this.name}" must be in the record, under a key`);
+    }
+    const [value] = keys.map((key) => record[key]);
+    const shown = value instanceof Date ? value.toJSON() : value;
+    const text = Number.isNaN(shown) ? "" : String(shown ?? "");
+    // The built-in trim would also take blanks outside ASCII.
+    const blanks = " \t\n\v\f\r";
+    let [start, end] = [0, text.length];
+    while (start < end && blanks.includes(text.charAt(start))) start++;
+    while (start < end && blanks.includes(text.charAt(end - 1))) end--;
+    this.value = value;
+    this.text = text.slice(start, end);
+  }
 }
 
-/**
- * Unlike the built-in trim, this leaves blanks outside ASCII, as training did.
- * @param {string} text
- */
-function trim(text) {
-  let [start, end] = [0, text.length];
-  while (start < end && " \t\n\v\f\r".includes(text[start])) start++;
-  while (start < end && " \t\n\v\f\r".includes(text[end - 1])) end--;
-  return text.slice(start, end);
-}
-
-/**
- * The value as trimmed text, which is empty if the value is missing.
- * @param {Row} record
- * @param {string} name
- */
-function readText(record, name) {
-  const value = lookUp(record, name);
-  if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value ?? "");
-  return trim(value);
+/** A key may differ from its column's name in letter case and spacing. */
+function plainKey(/** @type {string} */ key) {
+  const joined = key.replace(/\s/g, "").toLowerCase();
+  return joined.replace(/^"+|"+$/g, "");
 }
 
 // A word is a run of letters and digits, or one Chinese or Japanese character.
@@ -103,24 +100,20 @@ const ADDRESS = /[0-9A-Za-z_+-]+(?:[.@][0-9A-Za-z_+-]+)*/g;
 /**
  * The lower-cased words of a text. With them come:
  * - each address, and its domain: "ann@example.com", "@example.com"
- * @param {Row} record
- * @param {string} name
  */
-function readWords(record, name) {
-  // These letters have two spellings, or a lower case that differs between languages.
-  const text = readText(record, name)
+export function words(/** @type {string} */ text) {
+  // These letters have two spellings, or a lower case that differs by language.
+  const folded = text
     .replaceAll("I\u0307", "i")
     .replaceAll("\u0130", "i")
     .replaceAll("\u03a3", "\u03c3")
     .replaceAll("\u03c2", "\u03c3");
-  const words = (text.match(WORD) ?? []).map((word) => word.toLowerCase());
+  const words = (folded.match(WORD) ?? []).map((word) => word.toLowerCase());
   const found = new Set(words);
-  for (const match of readText(record, name).match(ADDRESS) ?? []) {
+  for (const match of text.match(ADDRESS) ?? []) {
     const address = match.toLowerCase();
-    if (address.includes("@")) {
-      found.add(address).add(address.slice(address.lastIndexOf("@")));
-    } else if (address.includes(".")) {
-      found.add(address);
+    if (/[.@]/.test(address)) {
+      found.add(address).add(address.replace(/.*@/, "@"));
     }
   }
   return found;

@@ -3,7 +3,7 @@
 Hand edits are overwritten. To change a rule, pin it in a policy.
 
 Predicts:  "folder", one of "alerts", "billing", "support"
-Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 75b2db35
+Data:      alerts.mbox, billing.mbox, support.mbox, 41 cases, sha256 93cb4e37
 Options:   --algorithm list
 Rules:     4, wrong on 0 training cases
 Retrain:   treegen update sort_mail.tree.json
@@ -24,7 +24,6 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.policy import compat32
-from functools import lru_cache
 from typing import Any, Literal
 
 Label = Literal["alerts", "billing", "support"]
@@ -44,9 +43,9 @@ def decide(*, body: set[str], from_: set[str], subject: set[str]) -> Label:
 def classify(record: Mapping[str, Any]) -> Label:
     """The label for a mapping from column names to raw or typed values."""
     return decide(
-        body=read_words(record, "body"),
-        from_=read_words(record, "from"),
-        subject=read_words(record, "subject"),
+        body=words(Cell(record, "body").text),
+        from_=words(Cell(record, "from").text),
+        subject=words(Cell(record, "subject").text),
     )
 
 
@@ -55,39 +54,33 @@ def classify_message(message: bytes | Message) -> Label:
     return classify(message_fields(message))
 
 
-def look_up(record: Mapping[str, Any], name: str) -> Any:
-    """The value under a column's name, in any letter case and spacing."""
-    if name in record:
-        return record[name]
-    wanted = plain_key(name)
-    for key in record:
-        if plain_key(key) == wanted:
-            return record[key]
-    return None
+class Cell:
+    """A record's value in one column, and its text, which is empty if it is missing."""
+
+    def __init__(self, row: Mapping[str, Any], name: str) -> None:
+        keys = [name] if name in row else [k for k in row if plain(k) == plain(name)]
+        found = row[keys[0] if len(keys) == 1 else name]  # raises unless just one fits
+        self.value = value = getattr(found, "_value_", found)  # of an Enum
+        text = value.decode() if isinstance(value, bytes) else str(value)
+        text = text if isinstance(value, str) or text not in ABSENT else ""
+        self.name, self.text = name, text.strip(" \t\n\v\f\r")
 
 
-@lru_cache(maxsize=4096)
-def plain_key(key: object) -> str:
+def plain(key: object) -> str:
     return "".join(str(key).split()).strip('\ufeff"').lower()
 
 
-def read_text(record: Mapping[str, Any], name: str) -> str:
-    """The value as trimmed text, which is empty if the value is missing."""
-    value = look_up(record, name)
-    if isinstance(value, str):
-        return value.strip(" \t\n\v\f\r")
-    return "" if str(value) in {"None", "nan", "NaN", "<NA>", "NaT"} else str(value)
+ABSENT = {"None", "nan", "NaN", "<NA>", "NaT"}
 
 
 # A word is a run of letters and digits, or one Chinese or Japanese character.
 WORD = re.compile(
-    r"[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0239\u0250-\u02af\u0300-\u036f"
-    r"\u0386\u0388-\u03ff\u0400-\u052f\u0531-\u0556\u0561-\u0587\u05d0-\u05ea"
-    r"\u0620-\u0669\u066e-\u06d3\u0900-\u0963\u0966-\u0eff\u10d0-\u10ff"
-    r"\u1e00-\u1fff\uac00-\ud7a3]+"
-    r"|[\u3041-\u30ff\u3400-\u9fff]"
+    "[0-9A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0239\u0250-\u02af\u0300-\u036f"
+    "\u0386\u0388-\u03ff\u0400-\u052f\u0531-\u0556\u0561-\u0587\u05d0-\u05ea"
+    "\u0620-\u0669\u066e-\u06d3\u0900-\u0963\u0966-\u0eff\u10d0-\u10ff"
+    "\u1e00-\u1fff\uac00-\ud7a3]+"
+    "|[\u3041-\u30ff\u3400-\u9fff]"
 )
-ADDRESS = re.compile(r"[0-9A-Za-z_+-]+(?:[.@][0-9A-Za-z_+-]+)*")
 # Letters that have two spellings, or whose lower case differs between languages.
 FOLDS = {
     "I\u0307": "i",
@@ -97,21 +90,19 @@ FOLDS = {
 }
 
 
-def read_words(record: Mapping[str, Any], name: str) -> set[str]:
+def words(text: str) -> set[str]:
     """The lower-cased words of a text. With them come:
 
     - each address, and its domain: "ann@example.com", "@example.com"
     """
-    text = read_text(record, name)
-    for letter, folded in FOLDS.items():
-        text = text.replace(letter, folded)
-    words = [word.lower() for word in WORD.findall(text)]
+    folded = text
+    for letter, plain in FOLDS.items():
+        folded = folded.replace(letter, plain)
+    words = [word.lower() for word in WORD.findall(folded)]
     found = set(words)
-    for address in map(str.lower, ADDRESS.findall(read_text(record, name))):
-        if "@" in address:
-            found.update([address, address[address.rindex("@") :]])
-        elif "." in address:
-            found.add(address)
+    for match in re.findall(r"[0-9A-Za-z_+-]+(?:[.@][0-9A-Za-z_+-]+)*", text):
+        if "@" in match or "." in match:
+            found.update([match.lower(), re.sub(".*@", "@", match.lower())])
     return found
 
 
@@ -141,17 +132,14 @@ _CODECS = {
 }
 
 
-def message_fields(
-    message: bytes | Message,
-    codecs: dict[str, str] = _CODECS,
-) -> dict[str, str]:
+def message_fields(message: bytes | Message) -> dict[str, str]:
     """What the sender wrote, without attachments, delivery records or spam marks."""
     if isinstance(message, bytes):
         message = email.message_from_bytes(message)
 
     def header(*names: str) -> str:
         text = _header(message, *names)
-        return _ENCODED_WORDS.sub(lambda match: _decode_words(match[0], codecs), text)
+        return _ENCODED_WORDS.sub(lambda match: _decode_words(match[0]), text)
 
     parts = list(_parts(message))
     return {
@@ -159,7 +147,7 @@ def message_fields(
         "from": header("from"),
         "to": header("to", "cc"),
         "list": header("list-id", "mailing-list", "x-mailing-list"),
-        "body": _body(parts, codecs),
+        "body": _body(parts),
         "traits": _traits(message, parts),
     }
 
@@ -192,16 +180,16 @@ def _header(message: Message, *names: str) -> str:
     return " ".join(data.decode("utf-8", "replace").split())
 
 
-def _decode_words(text: str, codecs: dict[str, str]) -> str:
+def _decode_words(text: str) -> str:
     try:
-        return "".join(_decode(*chunk, codecs) for chunk in decode_header(text))
+        return "".join(_decode(*chunk) for chunk in decode_header(text))
     except HeaderParseError:
         return text
 
 
-def _decode(data: bytes, charset: str | None, codecs: dict[str, str]) -> str:
+def _decode(data: bytes, charset: str | None) -> str:
     charset = (charset or "utf-8").lower()
-    codec = next((c for c in codecs if re.fullmatch(codecs[c], charset)), charset)
+    codec = next((c for c in _CODECS if re.fullmatch(_CODECS[c], charset)), charset)
     try:
         return data.decode(codec, "replace")
     except (LookupError, ValueError):
@@ -224,20 +212,20 @@ def _parts(message: Message) -> Iterator[Message]:
             yield part
 
 
-def _body(parts: list[Message], codecs: dict[str, str]) -> str:
+def _body(parts: list[Message]) -> str:
     texts = []
     for part in parts:
         if _is_attached(part):
             continue
         if part.get_content_type() == "text/html":
-            visible = _INLINE_TAG.sub("", _HIDDEN.sub("", _part_text(part, codecs)))
+            visible = _INLINE_TAG.sub("", _HIDDEN.sub("", _part_text(part)))
             texts.append(html.unescape(_TAG.sub(" ", visible)))
         elif part.get_content_maintype() in ("text", "multipart"):
-            texts.append(_part_text(part, codecs))
+            texts.append(_part_text(part))
     return "\n".join(texts)
 
 
-def _part_text(part: Message, codecs: dict[str, str]) -> str:
+def _part_text(part: Message) -> str:
     part = copy.copy(part)
     charset = _CHARSET.search(_header(part, "content-type"))
     encoding = _header(part, "content-transfer-encoding")
@@ -249,7 +237,7 @@ def _part_text(part: Message, codecs: dict[str, str]) -> str:
         return ""
     if not text.isascii() and data == text.encode("raw-unicode-escape"):
         return text  # The message was parsed from a str, which is decoded already.
-    return _decode(data, charset[1] if charset else None, codecs)
+    return _decode(data, charset[1] if charset else None)
 
 
 if __name__ == "__main__":

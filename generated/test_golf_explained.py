@@ -19,4 +19,8 @@ LINES = (HERE / "golf_explained.cases.jsonl").read_text(encoding="utf-8").splitl
 def test_line(number):
     case = json.loads(LINES[number - 1])
     record = case["record"]
+    if case.get("refused"):
+        with pytest.raises(ValueError):
+            RULES["classify"](record)
+        return
     assert RULES["classify"](record) == case["label"], record

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from cli.command import emitted, run
 from support.cases import raw_rows
+from support.golf import day
 from support.places import EXAMPLES, GOLF, ROOT
 
 import treegen
@@ -32,8 +33,8 @@ def loans():
 def test_a_model_predicts_raw_and_typed_records(golf):
     assert (golf.label, golf.classes, golf.leaf_count) == ("Result", ("Don't", "Play"), 5)
     assert all(golf.predict(row) == row["Result"] for row in raw_rows(GOLF))
-    assert golf.predict({"outlook": "sunny", "humidity": np.int8(70)}) == "Play"
-    assert golf.predict({}) == "Don't"
+    assert golf.predict(day(outlook="sunny", humidity=np.int8(70))) == "Play"
+    assert golf.predict(day()) == "Don't"
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_names_are_recorded_in_one_order(names):
 def test_typed_values_name_what_they_would_in_the_data(tmp_path):
     frame = pd.DataFrame({0: [1, 2, 3, 4], 1: [5, 6, 7, 8], 2: [True, True, False, True]})
     model = treegen.learn(frame, 2, ignore=1, class_weight={False: 4}, max_depth=np.int64(0))
-    assert model.predict({}) == "false"
+    assert model.predict({}) is False
     treegen.save(model, tmp_path / "m.json")
     assert treegen.load(tmp_path / "m.json") == model
     frame[2] = [1.0, 1.0, 0.0, 1.0]
@@ -106,7 +107,7 @@ def test_every_target_is_emitted(golf, target):
 
 
 def test_the_options_of_emit(golf, tmp_path):
-    assert emitted(treegen.emit(golf, explain=True))["explain"]({})["cases"] == 3
+    assert emitted(treegen.emit(golf, explain=True))["explain"](day())["cases"] == 3
     assert "namespace eval rules" in treegen.emit(golf, "tcl")
     assert "namespace eval golf" in treegen.emit(golf, "tcl", name="golf")
     assert "`days`" in treegen.emit(golf, "sql", dialect="spark", table="days")
@@ -139,12 +140,8 @@ def test_evaluate(loans):
     assert (score.accuracy, score.recall["refer"], score.folds) == (31 / 40, 11 / 20, None)
     guess = treegen.evaluate(GOLF, max_depth=0)
     assert (guess.accuracy, guess.leaves, guess.folds) == (9 / 14, 1, 10)
-    assert treegen.evaluate(GOLF, algorithm="c45", folds=2, sizes=True).sizes[0] == (
-        1,
-        1,
-        9 / 14,
-        0.5,
-    )
+    size = treegen.evaluate(GOLF, algorithm="c45", folds=2, sizes=True).sizes[0]
+    assert (size.max_leaves, size.leaves, size.accuracy, size.mean_recall) == (1, 1, 9 / 14, 0.5)
 
 
 def test_notes_go_to_the_logger_and_nothing_is_printed(caplog, capsys):
@@ -192,7 +189,7 @@ def test_a_bad_option(golf, options, message):
     [
         (lambda m: treegen.learn("absent.csv"), "DataError", "no such file"),
         (lambda m: treegen.learn({"x": [1]}), "DataError", "not of type dict"),
-        (lambda m: m.predict({"humidity": "damp"}), "DataError", '"humidity" must be a number'),
+        (lambda m: m.predict(day(humidity="damp")), "DataError", '"humidity" must be a number'),
         (lambda m: treegen.load(GOLF), "ModelError", "not a treegen model"),
         (lambda m: treegen.save(m, ROOT / "absent/m.json"), "OutputError", "no folder"),
         (lambda m: treegen.emit(treegen.learn(EXAMPLES / "mail"), "c"), "EmitError", "word"),

@@ -48,8 +48,7 @@ def test_imports_run_one_way(part):
     above = BELOW.keys() - BELOW.get(part, set()) - {part}
     paths = [*PACKAGE.glob(f"{part}.py"), *(PACKAGE / part).rglob("*.py")]
     upward = {(path, other) for path in paths for other in imported(path) if other in above}
-    # A model's methods for frames are the public functions under another name.
-    assert upward <= {(PACKAGE / "model/model.py", "api")}
+    assert not upward
 
 
 def test_every_folder_is_a_layer():

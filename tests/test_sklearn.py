@@ -44,7 +44,9 @@ def test_a_frame_gives_the_model_that_learn_does(read):
     frame = read(GOLF)
     features = frame[["outlook", "temp", "humidity", "windy"]]
     fitted = TreeClassifier("c45").fit(features, frame["Result"])
-    assert treegen.emit(fitted.model_) == treegen.emit(treegen.learn(frame, algorithm="c45"))
+    assert treegen.emit(fitted.model_) == treegen.emit(
+        treegen.learn(frame, algorithm="c45", keep_case=True)
+    )
     assert list(fitted.predict(features)) == list(frame["Result"])
     assert list(frame.columns) == [*fitted.feature_names_in_, "Result"]
     assert treegen.update(fitted.model_, frame).trees == fitted.model_.trees

@@ -22,7 +22,8 @@ from treegen.model.recipe import (
     ValueType,
     flag,
 )
-from treegen.model.schema import Feature
+from treegen.model.values.numbers import BLANKS
+from treegen.model.values.spellings import spell
 from treegen.prose import listed, quoted
 from treegen.threads import thread_limit
 
@@ -106,8 +107,12 @@ def _text(name: str, value: Any) -> str:
         is_column = (LEARNING | EMITTING)[name].metavar == "COLUMN"
         wanted = "the name of a column" if is_column else "a string"
         raise OptionError(f"{name} must be {wanted}, not of type {type(value).__name__}.")
-    # `positive=True` and `positive=1.0` name the classes that they would be in the data.
-    return Feature("", "category").category(value) if name == "positive" else str(value)
+    return _class_name(value) if name == "positive" else str(value)
+
+
+def _class_name(value: Any) -> str:
+    """`True` and `1.0` name the classes that they would be in the data."""
+    return spell(value).strip(BLANKS)
 
 
 def _boolean(name: str, value: Any) -> bool:
@@ -159,9 +164,9 @@ def _weights(name: str, value: Any) -> str | dict[str, float]:
         return value
     if not hasattr(value, "items"):
         raise OptionError(f'{name} must be "balanced", or map classes to weights, not {value!r}.')
-    # `True` and `1.0` name the classes that they would be in the data.
-    spelled = Feature("", "category").category
-    return dict(sorted((spelled(label), _number(name, weight)) for label, weight in value.items()))
+    return dict(
+        sorted((_class_name(label), _number(name, weight)) for label, weight in value.items())
+    )
 
 
 def _costs(_: str, value: Any) -> dict[str, dict[str, float]]:

@@ -1,7 +1,7 @@
 """treegen as scikit-learn estimators. They need the `sklearn` extra."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import field, fields, make_dataclass
+from dataclasses import field, fields, make_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -150,7 +150,8 @@ class TreeClassifier(ClassifierMixin, _Estimator, _ClassParameters):  # type: ig
         model = models.learn(_with_column(table, options["label"], labels), **options)
         if lost := [quoted(classes[c]) for c in weighed if classes[c] not in model.classes]:
             raise DataError(f"{listed(lost)} in y would be read as no label. Rename the class.")
-        self.model_ = model
+        task = model.task.with_booleans(model.classes) if y.dtype == bool else model.task
+        self.model_ = replace(model, task=task)
         return self
 
     def predict(self, X: Any) -> Array:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from cli.command import edit, emitted, files, read, rows, run, write
+from support.golf import day
 
 import treegen
 
@@ -34,7 +35,7 @@ def test_outputs_and_the_model_are_written_and_summed_up():
 def test_without_an_output_only_python_is_printed():
     before = files()
     result = run("build golf.csv --algorithm c45")
-    assert emitted(result.stdout)["classify"]({"outlook": "rain", "windy": "yes"}) == "Don't"
+    assert emitted(result.stdout)["classify"](day(outlook="rain", windy="yes")) == "Don't"
     assert result.stderr == GOLF_SUMMARY
     assert files() == before
 
@@ -129,7 +130,7 @@ def test_emit_records_a_new_output(golf):
 def test_emit_prints_python_and_changes_nothing(golf):
     before = files()
     names = emitted(run("emit golf.tree.json --explain").stdout)
-    assert names["explain"]({"outlook": "overcast"})["conditions"] == ['outlook is "overcast"']
+    assert names["explain"](day(outlook="overcast"))["conditions"] == ['outlook is "overcast"']
     assert files() == before
 
 

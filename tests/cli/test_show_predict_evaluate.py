@@ -43,9 +43,9 @@ decline                 0       10      0
 refer                   9        0     11
 
 rule  answer   training cases  errors  tested cases  errors
-1     decline              23       0              10       0
-2     refer                29       0              11       0
-3     approve              68       0              19       9
+1     decline              23       0            10       0
+2     refer                29       0            11       0
+3     approve              68       0            19       9
 """
 
 

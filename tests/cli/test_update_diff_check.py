@@ -128,7 +128,8 @@ def test_a_header_in_another_case_is_the_same_column(loans):
     run("check rules.tree.json")
     assert treegen.load("rules.tree.json").trees == old.trees
     classify = emitted(read("rules.py"))["classify"]
-    assert classify({"INCOME": "100"}) == classify({"income": "100"}) == "decline"
+    record = {"income": "100", "debt_percent": ""}
+    assert classify({k.upper(): v for k, v in record.items()}) == classify(record) == "decline"
 
 
 def test_a_recorded_no_header_can_be_undone():

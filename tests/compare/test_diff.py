@@ -4,17 +4,18 @@ import random
 from dataclasses import replace
 
 import pytest
+from support.features import feature_of
 from support.random_models import leaf, model_of, random_model, random_records, split
 
 from treegen.compare import overlay
 from treegen.compare.diff import diff
 from treegen.model.conditions import Categories, Numbers, Word
-from treegen.model.schema import Feature
+from treegen.model.expressions import Category, Cell, Number
 from treegen.model.tree import HasWord, Membership, Presence, Threshold
 
-X, Y = Feature("x", "number"), Feature("y", "number")
-SKY = Feature("sky", "category", ("fog", "rain", "sun"))
-NOTE = Feature("note", "text")
+X, Y = feature_of("x", "number"), feature_of("y", "number")
+SKY = feature_of("sky", "category", ("fog", "rain", "sun"))
+NOTE = feature_of("note", "text")
 
 
 def cut(name, value, low, high, fallback=1):
@@ -142,7 +143,7 @@ def test_a_cascade_is_equivalent_to_its_single_tree():
 
 def test_schema_changes_are_reported_though_behaviour_is_the_same():
     old = model_of([X, Y, SKY], cut("x", 1, "a", "b"), classes=("a", "b", "c"))
-    sky = replace(SKY, values=("rain", "snow", "sun"))
+    sky = SKY.changed(Category, values=("rain", "snow", "sun"))
     new = model_of([X, sky, NOTE], cut("x", 1, "a", "b"), classes=("a", "b", "d"), label="kind")
     difference = diff(old, new)
     assert not difference
@@ -160,7 +161,7 @@ def test_schema_changes_are_reported_though_behaviour_is_the_same():
 def test_a_feature_whose_kind_changed_is_read_both_ways():
     old = model_of([X], cut("x", 1, "a", "b"))
     by_value = split(Membership("x", (("1",), ("2",))), leaf("a"), leaf("b"))
-    new = model_of([Feature("x", "category", ("1", "2"))], by_value)
+    new = model_of([feature_of("x", "category", ("1", "2"))], by_value)
     assert "tested as a number and then as a category" in diff(old, new).caveats[0]
     assert_exact(old, new, [{"x": cell} for cell in ("0", "1", "1.0", "2", "")])
 
@@ -168,10 +169,10 @@ def test_a_feature_whose_kind_changed_is_read_both_ways():
 @pytest.mark.parametrize(
     "respelled, named",
     [
-        (replace(X, missing=("-999",)), 'cells: "-999"'),
-        (replace(X, notations=("decimal comma",)), 'notations: "decimal comma"'),
-        (replace(X, headers=(" x",)), 'headers: " x"'),
-        (replace(SKY, variants={"SUN": "sun"}), 'cells: "SUN"'),
+        (X.changed(Cell, missing=("-999",)), 'cells: "-999"'),
+        (X.changed(Number, notations=("decimal comma",)), 'notations: "decimal comma"'),
+        (X.changed(Cell, headers=(" x",)), 'headers: " x"'),
+        (SKY.changed(Category, variants={"SUN": "sun"}), 'cells: "SUN"'),
     ],
 )
 def test_changed_spellings_are_not_called_equivalent(respelled, named):
@@ -195,7 +196,7 @@ def grown(rng, leaves, ranges):
 
 def unrelated_trees(leaves):
     ranges = dict.fromkeys("stuvwxyz", (0, 1))
-    features = [Feature(name, "number") for name in ranges]
+    features = [feature_of(name, "number") for name in ranges]
     return [model_of(features, grown(random.Random(seed), leaves, ranges)) for seed in (1, 2)]
 
 

@@ -3,6 +3,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.places import GOLF, ROOT
 from support.random_models import leaf, model_of, random_model, random_records, split
@@ -11,10 +12,10 @@ import treegen
 from treegen.compare.diff import diff
 from treegen.compare.rendering import as_json, as_text
 from treegen.errors import DataError
-from treegen.model.schema import Feature
+from treegen.model.expressions import Cell
 from treegen.model.tree import Membership, Threshold
 
-X = Feature("x", "number")
+X = feature_of("x", "number")
 BY_NUMBER = model_of([X], split(Threshold("x", 1), leaf("a"), leaf("b")))
 ALWAYS_PLAY = model_of([], leaf("Play", 14), label="Result")
 
@@ -74,10 +75,12 @@ def test_records_without_labels_only_flip():
 def test_each_model_reads_the_records_in_its_own_way():
     records = [{"x": cell, "class": "b"} for cell in ("-999", "0", "1", "1.0", "2")]
     by_value = split(Membership("x", (("1",), ())), leaf("a"), leaf("b"))
-    difference = diff(BY_NUMBER, model_of([Feature("x", "category", ("1",))], by_value), records)
+    difference = diff(
+        BY_NUMBER, model_of([feature_of("x", "category", ("1", "2"))], by_value), records
+    )
     assert difference.flips == difference.changes[0].flips == (3, 3, 0)
     respelled = diff(
-        BY_NUMBER, replace(BY_NUMBER, features=(replace(X, missing=("-999",)),)), records
+        BY_NUMBER, replace(BY_NUMBER, features=(X.changed(Cell, missing=("-999",)),)), records
     )
     assert respelled.flips == (1, 1, 0)
     assert "1 record in none of the regions" in respelled.caveats[-1]

@@ -2,14 +2,14 @@ import json
 
 import pytest
 from markdown_it import MarkdownIt
+from support.features import feature_of
 from support.random_models import AWKWARD_VALUES, leaf, model_of, split
 
 from treegen.compare.diff import diff
 from treegen.compare.rendering import as_json, as_markdown, as_text
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership, Threshold
 
-FEATURES = (Feature("sky", "category", ("rain", "sun")), Feature("damp", "number"))
+FEATURES = (feature_of("sky", "category", ("rain", "sun")), feature_of("damp", "number"))
 
 
 def weather(threshold, dry, rainy):
@@ -71,7 +71,7 @@ def test_the_words_that_a_text_lacks_share_a_line():
     def model(last):
         inner = split(HasWord("note", "###"), leaf("spam"), leaf(last))
         return model_of(
-            [Feature("note", "text")], split(HasWord("note", "win"), leaf("spam"), inner)
+            [feature_of("note", "text")], split(HasWord("note", "win"), leaf("spam"), inner)
         )
 
     assert 'where note lacks a run of 3 digits, "win"\n' in as_text(diff(model("a"), model("b")))
@@ -81,7 +81,7 @@ def test_the_words_that_a_text_lacks_share_a_line():
     "text", [*AWKWARD_VALUES, "`", "``x` <b>", "@all #1 :+1:", "[a](b) *c* | d", "\x1b[2J", "\n# x"]
 )
 def test_users_text_stays_text(text):
-    features = [Feature(text, "category", (text,))]
+    features = [feature_of(text, "category", (text,))]
     new = model_of(features, split(Membership(text, ((text,), ())), leaf(text), leaf("a")))
     difference = diff(model_of([], leaf("a")), new)
     assert all(line.isprintable() for line in as_text(difference).split("\n"))

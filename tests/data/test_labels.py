@@ -4,7 +4,6 @@ import math
 
 import pytest
 
-from treegen.data.canonical import fingerprint
 from treegen.data.costs import cost_table
 from treegen.data.loading import load_dataset
 from treegen.data.records import read_records
@@ -53,8 +52,8 @@ def test_a_label_that_is_no_finite_number_is_named(cell):
 def test_the_fingerprint_sees_each_number_and_not_the_order():
     labels = [i / 7 for i in range(40)]
     backwards = load_dataset(rows(labels)[::-1], ReadOptions(), CaseOptions())
-    assert fingerprint(loaded(labels)) == fingerprint(backwards)
-    assert fingerprint(loaded(labels)) != fingerprint(loaded([*labels[:-1], 99]))
+    assert loaded(labels).fingerprint == backwards.fingerprint
+    assert loaded(labels).fingerprint != loaded([*labels[:-1], 99]).fingerprint
 
 
 def test_an_identifier_can_be_an_extra_column():

@@ -19,7 +19,7 @@ ALLOWED = {
     "readers": {*CELLS, "readers"},
     "sources": {*CELLS, "readers"},
     "sampling": CELLS,
-    "infer": {*CELLS, "infer", "dataset"},
+    "infer": {*CELLS, "infer", "dataset", "fingerprint"},
     "dataset": set(),
     "canonical": {"dataset"},
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.cases import as_read, csv_text, pipe, saved, values
+from support.features import feature_of
 
 from treegen.data.notes import UnseenValues
 from treegen.data.readers import delimited, objects
@@ -14,14 +15,13 @@ from treegen.data.records import read_records
 from treegen.data.writing import CsvWriter
 from treegen.errors import DataError
 from treegen.model.recipe import ReadOptions
-from treegen.model.schema import Feature
 
-SIZE = Feature("net size", "number")
-PRICE = Feature("price", "number", notations=("thousands point", "decimal comma"))
-COST = Feature("cost", "number", notations=("thousands comma",))
-RATE = Feature("rate", "number", notations=("percent",))
-COLOUR = Feature("colour", "category", ("red", "TRUE"), missing=("?",), variants={"RED": "red"})
-MESSAGE = Feature("message", "text")
+SIZE = feature_of("net size", "number")
+PRICE = feature_of("price", "number", notations=("thousands point", "decimal comma"))
+COST = feature_of("cost", "number", notations=("thousands comma",))
+RATE = feature_of("rate", "number", notations=("percent",))
+COLOUR = feature_of("colour", "category", ("red", "TRUE"), missing=("?",), variants={"RED": "red"})
+MESSAGE = feature_of("message", "text")
 
 
 def batches(data, *features, **keywords):
@@ -44,8 +44,8 @@ def test_categories_mean_what_the_feature_says():
     records = [{"colour": cell} for cell in [" red", "RED", "Red", "?", None, "blue", True]]
     assert read(records, COLOUR) == as_read(COLOUR, records)
     (batch,) = batches(records, COLOUR)
-    assert batch.unseen == {"colour": {"Red": 1, "blue": 1}}
-    assert batch.columns["colour"].feature.values == ("red", "TRUE", "Red", "blue")
+    assert batch.unseen == {"colour": {"blue": 1}}
+    assert batch.columns["colour"].feature.values == ("red", "TRUE", "blue")
 
 
 def test_a_frame_keeps_its_types_and_its_empty_rows():
@@ -106,7 +106,7 @@ def test_a_few_unseen_values_are_named(monkeypatch):
 
 def test_rules_from_a_file_without_a_header_ask_for_the_flag(tmp_path):
     with pytest.raises(DataError, match='no column "column1".*--no-header'):
-        read(saved(tmp_path, "12.5\n7\n"), Feature("column1", "number"))
+        read(saved(tmp_path, "12.5\n7\n"), feature_of("column1", "number"))
 
 
 def test_a_cell_that_is_no_number_is_an_error(tmp_path):
@@ -189,7 +189,7 @@ def test_a_model_of_one_text_takes_a_table_or_a_document(tmp_path, monkeypatch):
 
 
 def test_messages_are_known_by_their_place(tmp_path, monkeypatch):
-    subject = Feature("subject", "text")
+    subject = feature_of("subject", "text")
     path = saved(tmp_path, "From a\nSubject: one\n\nFrom b\nSubject: two\n", "new.mbox")
     lines = [f'"{path}, message {n}",yes' for n in (1, 2)]
     assert written(path, subject).splitlines() == ["source,label", *lines]

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from support.cases import assert_reads_back, cases, csv_text, load, pipe, raw_rows, saved
+from support.features import cell_of, keys_of, notations_of, variants_of
 
 import treegen
 from treegen.data.readers import delimited
@@ -151,9 +152,9 @@ def test_other_forms(form, assert_clean, tmp_path):
 def test_a_clean_file_needs_no_handling(tmp_path):
     path = saved(tmp_path, CLEAN)
     dataset = load(path)
+    features = (column.feature for column in dataset.columns)
     handling = [
-        (f.headers, f.missing, f.variants, f.notations)
-        for f in (c.feature for c in dataset.columns)
+        (keys_of(f)[1:], cell_of(f).missing, variants_of(f), notations_of(f)) for f in features
     ]
     assert handling == [((), (), {}, ())] * 3
     assert (dataset.notes, dataset.left_out, dataset.sources) == ((), {}, (path.resolve(),))

@@ -4,6 +4,7 @@ import platform
 
 import pytest
 from support.conformance import assert_agrees, probe_records, staircase, word_staircase
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.hostile import HOSTILE, everywhere
 from support.random_models import leaf, model_of, split
@@ -11,7 +12,6 @@ from support.runners.c import printed_by
 
 import treegen
 from treegen.errors import EmitError
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Threshold
 
 SYSTEM = ("assert", "errno", "limits", "math", "signal", "stdbool", "stdint", "stdio", "stdlib")
@@ -29,7 +29,9 @@ def printed(folder, statements, flags=(), **models):
 
 def category_model(*values, name="kind", **spellings):
     test = Membership(name, (values[:1], values[1:]))
-    return model_of([Feature(name, "category", values, **spellings)], split(test, *map(leaf, "ab")))
+    return model_of(
+        [feature_of(name, "category", values, **spellings)], split(test, *map(leaf, "ab"))
+    )
 
 
 def test_two_headers_share_a_program(tmp_path):
@@ -58,8 +60,8 @@ def test_strings_become_enums_and_zero_is_missing(tmp_path):
     model = category_model("missing", "rain", missing=("?",), variants={"RAIN": "rain"})
     expected = {
         **dict.fromkeys(["NULL", '""', '" "', '" ?"'], "0"),
-        **dict.fromkeys(['"rain"', '"RAIN"', r'"\t rain\r\n"'], "M_KIND_RAIN"),
-        **dict.fromkeys(['"Rain"', '"rai"', '"rains"', '"rain s"'], "M_KIND_UNSEEN"),
+        **dict.fromkeys(['"rain"', '"RAIN"', '"Rain"', r'"\t rain\r\n"'], "M_KIND_RAIN"),
+        **dict.fromkeys(['"rai"', '"rains"', '"rain s"'], "M_KIND_UNSEEN"),
         '"missing"': "M_KIND_MISSING_2",
     }
     checks = (f'printf("%d ", m_kind_from_string({s}) == {name});' for s, name in expected.items())
@@ -75,7 +77,7 @@ def test_enumerators_keep_the_signs_that_tell_values_apart(tmp_path):
 
 def test_macros_and_keywords_are_not_names(tmp_path):
     names = ["linux", "unix", "errno", "stdin", "bool", "new", "restrict", "typeof", "NAN", "f"]
-    model = staircase([Feature(n, "number") for n in names], [Threshold(n, 0.0) for n in names])
+    model = staircase([feature_of(n, "number") for n in names], [Threshold(n, 0.0) for n in names])
     source = f"#define linux 1\n#define unix 1\n#include <errno.h>\n{treegen.emit(model, 'c')}"
     assert printed_by(f"{source}int main(void) {{}}\n", tmp_path) == ""
 
@@ -83,7 +85,9 @@ def test_macros_and_keywords_are_not_names(tmp_path):
 def test_a_feature_may_be_named_like_any_part_of_the_header(tmp_path):
     names = ["label", "features", "classify", "label_name", "kind", "kind_from_string", "allow"]
     names += ["rules_0_kind", "rules_0_label", "rules_0_features", "kind_x", "class", "spells"]
-    features = [Feature(name, "category", ("inexact", "x", "x missing", "last")) for name in names]
+    features = [
+        feature_of(name, "category", ("inexact", "x", "x missing", "last")) for name in names
+    ]
     model = staircase(features, [Membership(name, (("x",), ())) for name in names])
     assert_agrees("c", [(model, probe_records(model))], tmp_path)
     assert "__" not in (tmp_path / "rules_0.h").read_text()

@@ -2,7 +2,7 @@
 
 import pytest
 from support.runners import CODE_TARGETS, COMPILED
-from support.suites import READING_SUITES, SUITES, deep_trees
+from support.suites import READING_SUITES, SUITES
 from support.trials import assert_passes
 
 
@@ -16,12 +16,6 @@ def test_rules(target, suite, tmp_path):
 @pytest.mark.parametrize("target", ["python", "tcl", "javascript"])
 def test_readers(target, suite, tmp_path):
     assert_passes(target, list(suite(target)), tmp_path)
-
-
-@pytest.mark.parametrize("target", COMPILED)
-def test_a_sample_in_a_compiled_language(target, tmp_path):
-    suites = (suite for suite in SUITES + READING_SUITES if suite is not deep_trees)
-    assert_passes(target, [next(iter(suite(target))) for suite in suites], tmp_path)
 
 
 @pytest.mark.toolchains

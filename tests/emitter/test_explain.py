@@ -9,13 +9,13 @@ from support.conformance import (
     staircase,
     word_staircase,
 )
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.random_models import leaf, model_of, random_model, route, split
 from support.runners import runner
 
 from treegen.emitter.source import emit_source
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Presence, Tally
 
 EXPLAIN = EmitOptions(explain=True)
@@ -31,11 +31,11 @@ def weighted_golf():
 def long_sets():
     values = tuple("abcdefghijklm")
     inner = split(Membership("c", (values[:8], values[8:12], ())), *map(leaf, "pqr"), fallback=2)
-    return model_of([Feature("c", "category", values)], split(Presence("c"), inner, leaf("s")))
+    return model_of([feature_of("c", "category", values)], split(Presence("c"), inner, leaf("s")))
 
 
 def turned_categories():
-    features = [Feature(name, "category", ("a", "b", "c")) for name in "stuvwxyz"]
+    features = [feature_of(name, "category", ("a", "b", "c")) for name in "stuvwxyz"]
     tests = [Membership(f.name, (("a", "b")[: i % 2 + 1], ())) for i, f in enumerate(features)]
     return staircase(features, tests, deep_side=0)
 

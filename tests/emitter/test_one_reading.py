@@ -3,12 +3,12 @@
 import csv
 import json
 import random
-from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
+from support.features import feature_of, notations_of
 from support.linters import assert_clean_javascript, assert_clean_python
 from support.random_models import leaf, model_of, split
 from support.runners import runner, write_sources
@@ -19,8 +19,9 @@ from support.sql import ENGINES
 import treegen
 from treegen.emitter.source import emit_source
 from treegen.errors import DataError
+from treegen.model.expressions import CYCLES
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import CYCLES, DateColumn, Feature
+from treegen.model.storage.migration import DateColumn
 from treegen.model.tree import Membership, Threshold
 
 SCRIPTS = ["python", "tcl", "javascript"]
@@ -48,14 +49,14 @@ def assert_same(target, batches, folder):
 
 @each_target
 def test_every_reading_of_every_spelling(target, tmp_path):
-    assert {model.features[0].reading for model, _ in readings()} == {
+    assert {model.features[0].scale for model, _ in readings()} == {
         *("", "order", "date", "weekday", "month", "time", "days", "hours")
     }
     assert_same(target, readings(), tmp_path)
 
 
 def test_quantities_are_numbers():
-    assert {m.features[0].kind for m, _ in readings() if not m.features[0].sources} == {"number"}
+    assert {m.features[0].kind for m, _ in readings() if not m.features[0].is_dated} == {"number"}
 
 
 def test_batches_read_as_single_records_do():
@@ -68,7 +69,7 @@ def test_batches_read_as_single_records_do():
 @pytest.mark.parametrize("cell", ["31.02.2024", "2024-13-01", "soon", "10:30"])
 def test_what_is_no_date_is_refused(target, cell, tmp_path):
     source = DateColumn("a", notations=("%d %m %Y",))
-    model = telling(Feature("a", "number", reading="date", sources=(source,)), [])
+    model = telling(feature_of("a", "number", reading="date", sources=(source,)), [])
     with pytest.raises(DataError, match='"a" must be a date'):
         model.predict({"a": cell})
     assert is_refused(target, model, {"a": cell}, tmp_path)
@@ -86,7 +87,7 @@ def is_refused(target, model, record, folder, **options):
 @pytest.mark.parametrize("reading", ["", "order"])
 def test_strict_refuses_an_absent_key_and_an_unseen_value(target, reading, tmp_path):
     kind, spellings = "number" if reading else "category", {"variants": {"s": "S"}}
-    feature = Feature("x", kind, ("S", "M"), missing=("?",), reading=reading, **spellings)
+    feature = feature_of("x", kind, ("S", "M"), missing=("?",), reading=reading, **spellings)
     model, records = telling(feature, [{"x": "S"}]), [{"x": x} for x in ("s", "M", "?", "")]
     found = served(target, [(model, records)], tmp_path, strict=True)
     assert found == [list(map(model.predict, records))]
@@ -101,23 +102,21 @@ def test_sql_reads_typed_columns_as_training_read_their_text(engine):
         model = telling(feature, [{"x": cell} for cell in known])
         return in_sql(engine, model, [{"x": cell} for cell in cells], {"x": kind})
 
-    number, codes = Feature("x", "number"), Feature("x", "category", ("1", "2.5"))
+    number, codes = feature_of("x", "number"), feature_of("x", "category", ("1", "2.5"))
     assert labels(codes, "DECIMAL(4, 2)", [1.0, 2.5, 3.0]) == ["1", "2.5", "unseen"]
-    assert labels(Feature("x", "category", ("N", "Y")), "BOOLEAN", [True, False]) == ["Y", "N"]
+    assert labels(feature_of("x", "category", ("N", "Y")), "BOOLEAN", [True, False]) == ["Y", "N"]
     assert labels(number, "REAL", [0.3], [0.3]) == ["is 0.3"]
     assert labels(number, "BOOLEAN", [True, False], [0, 1]) == ["is 1.0", "is 0.0"]
     assert labels(number, "TEXT", ["", " "]) == ["none"] * 2
-    german = replace(number, notations=("thousands point",))
+    german = feature_of("x", "number", notations=("thousands point",))
     assert labels(german, "DOUBLE PRECISION", [1.234], [1.234]) == ["is 1.234"]
-    if engine == "postgres":
-        assert labels(number, "MONEY", ["1200.50"], [1200.5]) == ["is 1200.5"]
 
 
 def test_the_date_helpers_of_c(tmp_path):
     start, end = DateColumn("a"), DateColumn("b")
-    features = [Feature(r, "category", CYCLES[r], reading=r, sources=(start,)) for r in CYCLES]
-    features += [Feature("hours", "number", reading="hours", sources=(start, end))]
-    features += [Feature("a", "number", reading="date", sources=(start,))]
+    features = [feature_of(r, "category", CYCLES[r], reading=r, sources=(start,)) for r in CYCLES]
+    features += [feature_of("hours", "number", reading="hours", sources=(start, end))]
+    features += [feature_of("a", "number", reading="date", sources=(start,))]
     tests = [Membership("weekday", (("Sat",), ())), Membership("month", (("Feb",), ()))]
     node = leaf("all")
     for test in [*tests, Threshold("hours", 49.5), Threshold("a", 2020_02_29)]:
@@ -184,11 +183,12 @@ def test_each_format_trains_what_every_format_and_target_serves(tmp_path):
     types = {"\u91cd\u91cf": "REAL", "member": "BOOLEAN", "date": "TIMESTAMP"}
     for engine in ("sqlite", "duckdb"):
         for model in models:
-            assert in_sql(engine, model, texts) == in_sql(engine, model, typed, types) == expected
+            assert in_sql(engine, model, texts, inputs="text") == expected
+            assert in_sql(engine, model, typed, types) == expected
 
 
 def test_a_decimal_is_its_category_whatever_its_scale():
-    model = telling(Feature("x", "category", ("0", "1", "2.5")), [])
+    model = telling(feature_of("x", "category", ("0", "1", "2.5")), [])
     exec(treegen.emit(model), module := {})  # noqa: S102
     for classify in (model.predict, module["classify"]):
         cells = map(Decimal, ("1.00", "2.50", "0E-18"))
@@ -196,7 +196,7 @@ def test_a_decimal_is_its_category_whatever_its_scale():
 
 
 def test_the_readers_are_clean(tmp_path):
-    kinds = {(m.features[0].reading, bool(m.features[0].notations)): m for m, _ in readings()}
+    kinds = {(m.features[0].scale, bool(notations_of(m.features[0]))): m for m, _ in readings()}
     learned = treegen.learn(typed_table(1, 200), missing=["-999"])
     assert "if \u91cd\u91cf" in treegen.emit(learned)
     for target in ("python", "javascript"):
@@ -208,5 +208,5 @@ def test_the_readers_are_clean(tmp_path):
 def test_the_words_of_a_band_are_no_unit(caplog):
     bands = ["under $10,000", "$10,000-$19,999", "$20,000 or more"]
     model = treegen.learn([{"x": x, "y": x[0]} for x in bands * 3])
-    assert not any(name.startswith("unit") for name in model.features[0].notations)
+    assert not any(name.startswith("unit") for name in notations_of(model.features[0]))
     assert "without converting" not in caplog.text

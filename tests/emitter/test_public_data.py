@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from support.conformance import assert_agrees
+from support.features import keys_of
 from support.linters import assert_clean_javascript, assert_clean_python
 from support.places import PUBLIC_TABLES
 from support.runners import CODE_TARGETS, marked, runner
@@ -52,10 +53,11 @@ def mail(public_data, tmp_path_factory):
 
 
 def only_tested(model, rows):
-    names = [key for feature in model.tested_features for key in (feature.name, *feature.headers)]
+    names = [key for feature in model.tested_features for key in keys_of(feature)]
     return model, [{name: row[name] for name in names if name in row} for row in rows]
 
 
+@pytest.mark.toolchains
 @pytest.mark.parametrize("target", ["python", "tcl", "javascript"])
 def test_tables_texts_and_mail(target, tables, texts, mail, tmp_path):
     model, messages = mail

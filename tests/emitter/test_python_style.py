@@ -6,6 +6,7 @@ from dataclasses import replace
 import black
 import pytest
 from support.conformance import assert_agrees, staircase
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.linters import assert_clean_python, oldest_python
 from support.random_models import leaf, model_of, random_model, random_records, split
@@ -13,7 +14,6 @@ from support.runners import write_sources
 
 from treegen.emitter.source import emit_source
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership, Threshold
 
 
@@ -22,7 +22,7 @@ def varied_models(count):
         random_model(seed, awkward=seed % 2, spellings=seed % 3 == 0, tests=20)
         for seed in range(count)
     ]
-    texts = [Feature("subject", "text")]
+    texts = [feature_of("subject", "text")]
     mail = model_of(texts, split(HasWord("subject", "###"), leaf("spam"), leaf("inbox")))
     return [*models, model_of([], leaf("only")), replace(mail, from_mail=True)]
 
@@ -49,7 +49,7 @@ def stretched(length, filler):
     """A model that nests past a helper's depth, with names and values of about one length."""
     words = [f"{letter}{filler * length}" for letter in "abcdefghijklmn"]
     features = [
-        Feature(f"{word} text", "text") if i % 4 else Feature(word, "category", tuple(words))
+        feature_of(f"{word} text", "text") if i % 4 else feature_of(word, "category", tuple(words))
         for i, word in enumerate(words)
     ]
     node = leaf(words[0])
@@ -59,7 +59,7 @@ def stretched(length, filler):
         else:
             test = Membership(feature.name, (tuple(words[: i // 4 + 1]), ()))
         node = split(test, node, leaf(words[i % 2 + 1], 1200, **{words[0]: i}))
-    numbers = [Feature(word, "number") for word in words[:8]]
+    numbers = [feature_of(word, "number") for word in words[:8]]
     turned = staircase(numbers, [Threshold(f.name, 0.125) for f in numbers], fallback=0)
     return model_of(features, node), turned
 

@@ -1,6 +1,7 @@
 """Emitted code reads raw records as `Feature.read` does."""
 
 import email
+import re
 import sys
 from dataclasses import replace
 from decimal import Decimal
@@ -8,12 +9,12 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from support.features import feature_of
 from support.random_models import leaf, model_of, split
 from support.runners import output_of, runner, write_sources
 from support.spellings import category_model, number_model
 
 from treegen.emitter.source import emit_source
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership
 
 TYPED_CELLS = [None, float("nan"), True, False, 3, 3.0, 7, 2.5, 1e-5, 1e20, -999, "3", "true"]
@@ -42,11 +43,10 @@ def outcome(function, record):
 
 @pytest.mark.parametrize("mark", ["point", "comma"])
 def test_a_mark_before_four_digits_separates_no_thousands(mark):
-    feature = Feature("x", "number", notations=(f"thousands {mark}",))
+    feature = feature_of("x", "number", notations=(f"thousands {mark}",))
     spelled = {"point": ".", "comma": ","}[mark].join
-    assert feature.number(spelled(["1", "234", "567"])) == 1234567
-    expected = 3.14159 if mark == "point" else "refused"
-    assert outcome(feature.number, spelled(["3", "14159"])) == expected
+    assert feature.read_cell(spelled(["1", "234", "567"])) == 1234567
+    assert outcome(feature.read_cell, spelled(["3", "14159"])) == "refused"
 
 
 def assert_same_outcomes(target, models, cells, folder):
@@ -75,21 +75,19 @@ def test_typed_values_in_python(model):
 
 
 def test_only_the_handling_that_the_rules_need_is_carried():
-    feature = Feature("c", "category", ("a", "b"), missing=("?",), variants={"B": "b"})
-    unused = Feature("x", "number", notations=("percent",))
+    feature = feature_of("c", "category", ("a", "b"), missing=("?",), variants={"B": "b"})
+    unused = feature_of("x", "number", notations=("percent",))
     model = model_of(
         [feature, unused], split(Membership("c", (("a",), ("b",))), leaf("p"), leaf("q"))
     )
     source = emit_source(model, "python")
-    assert [line for line in source.split("\n") if line.startswith("def read")] == [
-        "def read_text(record: Mapping[str, Any], name: str) -> str:"
-    ]
+    assert re.findall(r"def (\w+)\(\s*self", source) == ["__init__"]
     assert "?" not in source and "import re" not in source
 
 
 def test_rules_from_mail_label_a_message(tmp_path):
     node = split(HasWord("subject", "été"), leaf("spam"), leaf("inbox"))
-    model = replace(model_of([Feature("subject", "text")], node), from_mail=True)
+    model = replace(model_of([feature_of("subject", "text")], node), from_mail=True)
     [path] = write_sources([model], "python", tmp_path)
     message = "Subject: =?utf-8?q?=C3=89t=C3=A9?=\n\nHello\n"
     assert output_of(sys.executable, "-I", "-S", path, stdin=message) == "spam\n"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.conformance import around, assert_agrees, probe_records, word_staircase
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.hostile import HOSTILE, everywhere
 from support.places import GOLF
@@ -21,11 +22,10 @@ import treegen
 from treegen.emitter.sql.dialects import DIALECTS
 from treegen.errors import EmitError, OptionError
 from treegen.model.recipe import Recipe
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Presence, Threshold
 
 each_engine = pytest.mark.parametrize("engine", ENGINES)
-X, Y = Feature("x", "number"), Feature("y", "number")
+X, Y = feature_of("x", "number"), feature_of("y", "number")
 
 
 def rules_of(model):
@@ -51,7 +51,7 @@ def category_model(*values, **spellings):
     """Each value is its own label."""
     test = Membership("kind", (*((value,) for value in values), ()))
     present = split(test, *map(leaf, values), leaf("unseen"), fallback=len(values))
-    feature = Feature("kind", "category", values, **spellings)
+    feature = feature_of("kind", "category", values, **spellings)
     return model_of([feature], split(Presence("kind"), present, leaf("missing")))
 
 
@@ -106,7 +106,7 @@ def test_a_number_is_compared_as_a_double_whatever_its_column(engine):
 
 @each_engine
 def test_the_markers_of_the_training_data_are_missing(engine):
-    model = number_model(5.0, replace(X, missing=("-999", "?")))
+    model = number_model(5.0, feature_of("x", "number", missing=("-999", "?")))
     found = labels(engine, model, "TEXT", ["?", " ? ", "", "-999", "-998"])
     assert found == [*["missing"] * 4, "low"]
     assert labels(engine, model, "INTEGER", [-999, 6]) == ["missing", "high"]
@@ -199,7 +199,7 @@ def test_hostile_text_is_harmless_or_refused(engine, tmp_path):
 
 @each_engine
 def test_a_rule_of_over_a_thousand_conditions(engine, tmp_path):
-    features = [Feature(f"x{i}", "number") for i in range(1010)]
+    features = [feature_of(f"x{i}", "number") for i in range(1010)]
     # Each test that the first tree passes is one more condition of its only rule.
     node = leaf("all")
     for feature in features:
@@ -210,7 +210,9 @@ def test_a_rule_of_over_a_thousand_conditions(engine, tmp_path):
 
 
 def test_sqlite_keeps_a_column_called_true():
-    assert labels("sqlite", number_model(1.0, Feature("true", "number")), "REAL", [2]) == ["high"]
+    assert labels("sqlite", number_model(1.0, feature_of("true", "number")), "REAL", [2]) == [
+        "high"
+    ]
 
 
 def test_sqlite_does_not_take_an_absent_column_for_a_string():
@@ -231,8 +233,8 @@ def test_sqlite_does_not_take_an_absent_column_for_a_string():
     ],
 )
 def test_columns_that_an_engine_cannot_tell_apart(dialect, names, is_refused):
-    model = number_model(1.0, Feature(names[0], "number"))
-    model = replace(model, features=tuple(Feature(name, "number") for name in names))
+    model = number_model(1.0, feature_of(names[0], "number"))
+    model = replace(model, features=tuple(feature_of(name, "number") for name in names))
     if is_refused:
         with pytest.raises(EmitError, match=f'cannot tell the column .* from "{names[0]}"'):
             sql_of(model, dialect)
@@ -241,7 +243,7 @@ def test_columns_that_an_engine_cannot_tell_apart(dialect, names, is_refused):
 
 
 def test_the_prediction_takes_no_columns_name():
-    model = replace(number_model(1.0), features=(X, Feature("Predicted_Class", "number")))
+    model = replace(number_model(1.0), features=(X, feature_of("Predicted_Class", "number")))
     assert 'AS "predicted_class_2"\n' in sql_of(model, "sqlite")
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from support.every_task import TASKS, task_batches
+from support.features import feature_of
 from support.linters import assert_clean_javascript, assert_clean_python
 from support.random_models import leaf, model_of, split
 from support.runners import write_sources
@@ -16,12 +17,11 @@ from treegen.errors import EmitError
 from treegen.model.conditions import Categories, Numbers, Word
 from treegen.model.policy import Pin, Policy
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import Feature
 from treegen.model.tasks import Ranking
 from treegen.model.tree import AllOf, Threshold
 
 EXPLAIN = EmitOptions(explain=True)
-FEATURES = [Feature("age", "number"), Feature("country", "category", ("AT", "DE", "FR"))]
+FEATURES = [feature_of("age", "number"), feature_of("country", "category", ("AT", "DE", "FR"))]
 
 
 def test_linters_pass(tmp_path):
@@ -78,6 +78,6 @@ def test_neighbouring_rules_of_a_list_with_one_label_read_as_one():
     node = leaf("inbox")
     for words, label in reversed([("free", "spam"), ("call now", "spam"), ("bill", "bills")]):
         node = split(AllOf(tuple(Word("body", word) for word in words.split())), leaf(label), node)
-    lines = python_of(model_of([Feature("body", "text")], node))
+    lines = python_of(model_of([feature_of("body", "text")], node))
     start = lines.index('if "free" in body or ("call" in body and "now" in body):')
     assert lines[start + 1 : start + 3] == ['return "spam"  # 2 cases', 'elif "bill" in body:']

@@ -105,11 +105,12 @@ def test_the_extension_names_the_target():
         emit_source(GOLF_MODEL, "pyhton")
 
 
-def test_a_house_template_for_the_first_release_still_renders(tmp_path):
+def test_a_house_template_gets_what_the_docs_list(tmp_path):
+    scripts = "header labels functions inputs needs constants grammar words explain tables"
     names = {
-        "python": "header labels functions inputs needs grammar explain tables passed_on rules imports label_type mail has_twin_branches",
-        "tcl": "header labels functions inputs needs grammar explain tables passed_on namespace",
-        "sql": "header dialect table output rules inputs lateral",
+        "python": f"{scripts} rules imports label_type aliases mail has_twin_branches",
+        "tcl": f"{scripts} namespace",
+        "sql": "header dialect table answers lookups inputs shared lateral",
         "c": "header functions prototypes prefix macro_prefix blanks labels fields",
     }
     for target, context in names.items():

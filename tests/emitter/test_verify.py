@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 from support.conformance import around, number_staircase
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.random_models import leaf, model_of, random_model, random_records, route, split
 
@@ -10,11 +11,15 @@ from treegen.emitter.probes import probes
 from treegen.emitter.source import emit_source
 from treegen.emitter.verify import verify_python
 from treegen.errors import EmitError
-from treegen.model.schema import Feature
+from treegen.model.expressions import Category
 from treegen.model.tree import HasWord, Membership, Threshold
 
 CASCADE = model_of(
-    [Feature("body", "text"), Feature("c", "category", tuple("pqrs")), Feature("x", "number")],
+    [
+        feature_of("body", "text"),
+        feature_of("c", "category", tuple("pqrs")),
+        feature_of("x", "number"),
+    ],
     split(HasWord("body", "###"), leaf(None), leaf("a")),
     split(
         Membership("c", (("p", "q", "r"), ("s",))),
@@ -58,7 +63,9 @@ def test_a_planted_fault_is_caught_without_examples(model, sound, faulty):
 
 def test_examples_catch_a_faulty_reader():
     outlook, *others = GOLF_MODEL.features
-    model = replace(GOLF_MODEL, features=(replace(outlook, variants={"RAIN": "rain"}), *others))
+    model = replace(
+        GOLF_MODEL, features=(outlook.changed(Category, variants={"RAIN": "rain"}), *others)
+    )
     with pytest.raises(
         EmitError, match="""where the model gives "Play", for {"outlook": 'RAIN'}"""
     ):

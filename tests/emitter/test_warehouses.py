@@ -6,13 +6,13 @@ import sqlglot
 from sqlglot import exp
 from support.conformance import staircase
 from support.every_task import TASKS, task_model
+from support.features import feature_of
 from support.hostile import HOSTILE, everywhere
 from support.random_models import leaf, model_of, split
 from support.runners import duckdb
 from support.spellings import readings
 
 import treegen
-from treegen.model.schema import Feature
 from treegen.model.tree import Threshold
 
 GRAMMARS = {"bigquery": "bigquery", "snowflake": "snowflake", "sqlserver": "tsql"}
@@ -51,12 +51,12 @@ def test_hostile_text_stays_one_string(dialect):
 
 
 def test_sql_server_stays_within_its_ten_levels_of_case():
-    features = [Feature(f"x{n}", "number") for n in range(30)]
+    features = [feature_of(f"x{n}", "number") for n in range(30)]
     node = leaf("last")
     for each in features:
         fork = split(Threshold("y", 5.0), leaf("a"), leaf("b"))
         node = split(Threshold(each.name, 9.0), node, fork)
-    features.append(Feature("y", "number"))
+    features.append(feature_of("y", "number"))
 
     def depth(part):
         below = max(map(depth, part.iter_expressions()), default=0)
@@ -66,7 +66,7 @@ def test_sql_server_stays_within_its_ten_levels_of_case():
 
 
 def test_the_bare_expression_runs_in_a_view_and_keeps_braces_from_dbt():
-    model = staircase([Feature("x", "number")], [Threshold("x", 1.0)])
+    model = staircase([feature_of("x", "number")], [Threshold("x", 1.0)])
     expression = treegen.emit(model, "sql", dialect="duckdb", expression=True)
     query = f"SELECT x, (\n{expression}\n) FROM records ORDER BY x"
     assert duckdb.score(query, {"x": "INTEGER"}, [(1,), (2,)]) == [(1, "c0"), (2, "last")]

@@ -21,6 +21,7 @@ from support.runners import spark
 from support.warehouse import rules_of
 
 import treegen
+from treegen.model.expressions import Moment
 
 ZONE = "America/New_York"
 # The hours run through the end of summer time in that zone.
@@ -217,7 +218,7 @@ def test_the_rules_and_their_sql_are_the_same_from_every_source(source, project,
 def test_rules_keep_to_the_clock_of_their_file(zone, reading, project):
     pq.write_table(shipments(zone), "a.parquet")
     model, answers = scored_in_duckdb(treegen.learn("a.parquet", **reading))
-    assert {source.zone for f in model.features for source in f.sources} == {zone}
+    assert {source.zone for f in model.features for source in f.find(Moment)} == {zone}
     assert all(true == answer for true, answer in answers)
     assert treegen.predict(model, shipments(ZONE)) == shipments()["lane"].to_pylist()
 

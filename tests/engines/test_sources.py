@@ -104,7 +104,7 @@ def test_a_partitioned_folder_reads_as_it_does_without_an_engine(project, reader
     duckdb.sql(f"COPY ({select}) TO 'parts[1]' (FORMAT {kind}, PARTITION_BY part)")
     options = {"label": "decline", "ignore": "debt"}
     own, theirs = (treegen.learn("parts[1]", engine=each, **options) for each in (None, reader))
-    assert (own.features, rules_of(own)) == (theirs.features, rules_of(theirs))
+    assert (own.trees, rules_of(own)) == (theirs.trees, rules_of(theirs))
     query = "SELECT age, decline FROM data WHERE CAST(part AS INT) = 1"
     (count,) = duckdb.sql(f"SELECT count(*) FROM ({select}) WHERE part = 1").fetchall()[0]
     assert treegen.learn("parts[1]", engine=reader, query=query, sample=50).case_count == count

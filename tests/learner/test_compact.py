@@ -4,6 +4,7 @@ import csv
 import math
 import random
 
+import numpy as np
 import pytest
 from support.cases import csv_text, saved
 from support.places import PUBLIC_TABLES
@@ -12,7 +13,7 @@ from support.random_models import depths
 
 import treegen
 from treegen.learner.kernel.constants import MOST_NAMED
-from treegen.learner.trees.thresholds import shortest_decimal
+from treegen.learner.trees.thresholds import threshold_between
 from treegen.model.tree import Presence
 
 
@@ -110,7 +111,7 @@ def test_missing_values_take_the_side_that_suits_them():
     for label in ("low", "high"):
         cases = [{"x": x / 3, "y": "low" if x < 30 else "high"} for x in range(100)]
         model = treegen.learn(cases + [{"x": None, "y": label}] * 10)
-        assert (model.leaf_count, model.predict({})) == (2, label)
+        assert (model.leaf_count, model.predict({"x": None})) == (2, label)
 
 
 def test_presence_is_a_test():
@@ -138,7 +139,7 @@ def test_thresholds_are_short():
     ],
 )
 def test_the_shortest_decimal(low, high, threshold):
-    assert shortest_decimal(low, high) == threshold
+    assert threshold_between(low, high, np.array([low, high])) == threshold
 
 
 def test_no_shorter_decimal_separates():
@@ -146,7 +147,7 @@ def test_no_shorter_decimal_separates():
     for _ in range(300):
         low, high = sorted(draw.sample(range(1, 1000), 2))
         fewest = min(len(str(n).rstrip("0")) for n in range(low, high))
-        found = shortest_decimal(low, high)
+        found = threshold_between(low, high, np.array([low, high]))
         assert low <= found < high and len(f"{found:g}".rstrip("0")) == fewest
 
 

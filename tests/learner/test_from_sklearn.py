@@ -125,7 +125,7 @@ def test_a_tie_goes_to_the_first_class_in_scikit_learns_order(y, classes):
     tree = trees.DecisionTreeClassifier().fit([[0], [0]], y)
     model = treegen.from_sklearn(tree)
     assert model.classes == classes
-    assert model.predict({}) == classes[0] == str(tree.predict([[0]])[0])
+    assert str(model.predict({})) == classes[0] == str(tree.predict([[0]])[0])
 
 
 def test_names():

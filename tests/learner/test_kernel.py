@@ -16,6 +16,7 @@ from support.places import EXAMPLES, ROOT
 from support.planted import loans
 
 import treegen
+from treegen.learner.kernel import criterion
 from treegen.learner.kernel import grow as growing
 from treegen.learner.kernel.constants import (
     BEST_BRANCH,
@@ -147,3 +148,17 @@ def test_tasks_and_threads_change_nothing(monkeypatch, algorithm):
     whole = treegen.learn(cases, algorithm=algorithm, prune=False, threads=1)
     monkeypatch.setattr(growing, "_QUOTA", 3000)
     assert treegen.learn(cases, algorithm=algorithm, prune=False, threads=4).trees == whole.trees
+
+
+def test_only_an_uncompiled_install_needs_cython(uncompiled):
+    script = f"""
+import sys, treegen
+sys.modules["cython"] = None
+try:
+    print(treegen.learn({str(ROOT / "examples/golf.csv")!r}).label)
+except treegen.TreegenError as error:
+    print(error)
+"""
+    assert "pip install Cython" in uncompiled("-c", script)
+    if criterion.COMPILED:
+        assert subprocess.check_output([sys.executable, "-c", script], text=True) == "Result\n"

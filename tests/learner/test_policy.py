@@ -68,7 +68,7 @@ def test_monotone_columns_hold_everywhere_and_through_an_update(task, learn):
     first = learn(monotone(task), task)
     for model in first, learn(monotone(task), data=[*rows(), *rows(1)], old=first):
         for sex, product, other in itertools.product("mf", ["car", "home"], [None, 25, 45, 85]):
-            base = {"sex": sex, "product": product, "age": other, "debt": other}
+            base = {"sex": sex, "product": product, "age": other, "debt": other, "title": None}
             rising = heights(model, task, [base | {"debt": debt} for debt in range(100)])
             falling = heights(model, task, [base | {"age": age} for age in range(70, 17, -1)])
             assert rising == sorted(rising) and falling == sorted(falling)

@@ -48,7 +48,7 @@ def test_a_rule_with_only_positives_is_divided_too(algorithm):
     rows = applications(1000, 0)
     rows["y"] = rows.debt >= 70
     treegen.build(rows, "r.py", positive=True, max_flagged=0.05, algorithm=algorithm)
-    flagged = treegen.load("r.tree.json").predict_frame(rows) == "true"
+    flagged = treegen.load("r.tree.json").predict_frame(rows)
     assert 40 <= flagged.sum() <= 50 and rows.y[flagged].all()
 
 

@@ -65,7 +65,7 @@ def test_a_budget_below_the_smallest_rule_divides_it():
     rows = [{"x": draw.random(), "z": draw.random()} for _ in range(3000)]
     rows = [row | {"y": draw.random() < 0.05 + 0.3 * (row["x"] > 0.7)} for row in rows]
     model = treegen.learn(rows, positive="True", max_flagged=0.05)
-    assert 0.03 <= sum(model.predict(row) == "true" for row in rows) / len(rows) <= 0.05
+    assert 0.03 <= sum(map(model.predict, rows)) / len(rows) <= 0.05
 
 
 @pytest.mark.parametrize("algorithm", ["compact", "list", "c45"])
@@ -73,7 +73,7 @@ def test_no_threshold_runs_through_a_band(algorithm):
     rows = [{"age": age, "y": age == "65+"} for age in ["<18", "18-24", "25-64", "65+"] * 20]
     model = treegen.learn(rows, algorithm=algorithm)
     answers = [model.predict({"age": age}) for age in ("45-54", 64.5, 65)]
-    assert answers == ["false", "false", "true"]
+    assert answers == [False, False, True]
     assert re.search("age (<|>=) 65", treegen.emit(model))
 
 

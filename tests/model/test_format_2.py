@@ -24,7 +24,7 @@ def test_every_task_is_saved_whole(task):
         assert saved(loaded) == text and json.loads(text)["treegen_model"] == 3
         assert (loaded.task, loaded.policy, str(loaded)) == (model.task, model.policy, str(model))
         assert list(map(loaded.predict, records)) == list(map(model.predict, records))
-        assert pickle.loads(pickle.dumps(model)) == model
+        assert pickle.loads(pickle.dumps(model)) == loaded
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_every_task_is_saved_whole(task):
     [
         ("ranking", lambda m: m["trees"][-1][-1].pop("score"), "have a score"),
         ("ranking", lambda m: m["trees"][-1][-1].update(score=1.5), "score"),
-        ("ranking", lambda m: m["task"].update(positive="zzz"), "not a class"),
+        ("ranking", lambda m: m["task"].update(positive="zzz"), "does not fit its classes"),
         ("ranking", lambda m: m["task"].update(name="survival"), "task is unknown"),
         ("regression", lambda m: m["trees"][-1][-1].update(label="inf"), "must be a number"),
         ("regression", lambda m: m["trees"][0][0]["all"][0].update({"if": "z"}), "not a feature"),

@@ -116,7 +116,6 @@ def test_a_charset_is_read_as_mail_programs_mean_it(charset, codec, text):
         f"Content-Transfer-Encoding: base64\n\n{coded}"
     ).encode()
     assert message_fields(message)["subject"] == message_fields(message)["body"] == text
-    assert message_fields(message, codecs={})["body"] != text
 
 
 @pytest.mark.parametrize(

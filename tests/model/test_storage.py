@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from support.features import feature_of
 from support.random_models import leaf, model_of, random_model, random_records, split
 
 from treegen import limits
 from treegen.errors import DataError, ModelError
 from treegen.model.recipe import CaseOptions, EmitOptions, LearnOptions, ReadOptions, Recipe
-from treegen.model.schema import Feature
 from treegen.model.storage import from_json, is_model, load, to_json
 from treegen.model.tree import Threshold
 
@@ -26,14 +26,17 @@ def opened(text):
 
 
 def in_newest_format(text):
-    return text.replace('"treegen_model": 1', '"treegen_model": 3')
+    """But for its features, which are now expressions, and its fingerprint."""
+    saved = json.loads(text) | {"treegen_model": 3, "features": None}
+    saved["recipe"].pop("fingerprint", None)
+    return saved
 
 
 def staircase(steps):
     root = leaf("a")
     for step in range(steps):
         root = split(Threshold("x", -step), leaf("ab"[step % 2]), root)
-    return model_of([Feature("x", "number")], root)
+    return model_of([feature_of("x", "number")], root)
 
 
 def test_a_format_1_file_keeps_its_meaning():
@@ -45,7 +48,7 @@ def test_a_format_1_file_keeps_its_meaning():
     assert model.recipe.sources == (HERE.parent / "data/inbox.csv",)
     assert model.recipe.learning.class_weight == {"spam": 2.5}
     assert model.trees[1][2].reported.weights == {"keep": 2.25}
-    assert to_json(model, HERE) == in_newest_format(TEXT)
+    assert json.loads(to_json(model, HERE)) | {"features": None} == in_newest_format(TEXT)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,9 @@ def test_a_format_1_file_keeps_its_meaning():
 def test_a_file_that_build_wrote_in_format_1_opens_whole(name, record, label):
     path = HERE / f"format_1_{name}.tree.json"
     assert load(path).predict(record) == label
-    assert to_json(load(path), HERE) == in_newest_format(path.read_text(encoding="utf-8"))
+    assert json.loads(to_json(load(path), HERE)) | {"features": None} == in_newest_format(
+        path.read_text(encoding="utf-8")
+    )
 
 
 def test_a_pickled_format_1_model_keeps_its_answers():
@@ -95,7 +100,7 @@ def test_a_round_trip_keeps_everything(seed):
 def test_a_new_subtree_changes_only_its_own_lines():
     def lines(first):
         rest = split(Threshold("x", 5), leaf("a"), leaf("b"))
-        model = model_of([Feature("x", "number")], split(Threshold("x", 1), first, rest))
+        model = model_of([feature_of("x", "number")], split(Threshold("x", 1), first, rest))
         return to_json(model, HERE).splitlines()
 
     grown = split(Threshold("x", 0), leaf("a"), leaf("b"))
@@ -177,14 +182,14 @@ LAST_LEAF = '{"label": "keep", "cases": {"keep": 1}}'
         ('"verdict"', '"\\ud800"', "valid Unicode, at `label`"),
         ('"review", "spam"]', '"keep", "spam"]', '"keep" twice'),
         ('"name": "subject"', '"name": "size"', '"size" twice'),
-        ('"kind": "text"', '"kind": "date"', r"'date', at `features\[2\].kind`"),
+        ('"kind": "text"', '"kind": "date"', "in feature 3, .*'date', at `kind`"),
         ('"max_depth": 9', '"max_depth": null', "got `null`, at `recipe.learning.max_depth`"),
         ('"confidence": 0.1', '"confidence": NaN', "finite number, at `recipe.learning.conf"),
         ('"cascade"', '"\\ud800"', "cannot be opened"),
         ('"present": true', '"present": false', "must be true"),
         ('"has": "winner"', '"has": ""', "must be a word"),
         ('"has": "winner"', '"like": "winner"', "node 1 of tree 1.*newer treegen"),
-        ("decimal comma", "(a+)+", "notations"),
+        ("decimal comma", "(a+)+", "an unknown notation"),
         ('"DEV": "dev"', '"DEV": "ops"', "variant"),
         ('"at_most": 2.5', '"at_most": NaN', "node 2 of tree 2.*finite"),
         ('"at_most": 2.5', '"at_most": 1e999', "finite"),

@@ -6,6 +6,7 @@ import unicodedata
 import pyarrow as pa
 import pytest
 from support.conformance import assert_agrees, staircase
+from support.features import feature_of
 from support.linters import assert_clean_python
 from support.runners import write_sources
 
@@ -14,12 +15,11 @@ from treegen.data.infer import text
 from treegen.data.infer.distinct import DistinctCells
 from treegen.emitter.source import emit_source
 from treegen.errors import EmitError
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord
 from treegen.model.values.accents import compositions
-from treegen.model.values.words import TOKENS, implied_tokens, text_with, token_phrase, words
+from treegen.model.values.words import TOKENS, text_with, token_phrase, words
 
-BODY = Feature("body", "text", tokens=TOKENS)
+BODY = feature_of("body", "text", tokens=TOKENS)
 PIECES = [
     *["cafe", "CAFE", "café", "vie", "Viê", "t", "I", "İ", "J", "ΣΑ", "и", "發", "12", "a@b.c"],
     *"\u0301\u0302\u0323\u0307\u030c\u0306   \n.@-*",
@@ -61,7 +61,7 @@ def test_composed_and_decomposed_accents_are_one_word_except_in_older_models():
 def test_training_finds_the_same_tokens(monkeypatch):
     monkeypatch.setattr(text, "SLICE_BYTES", 500)
     texts = harsh_texts(600)
-    assert encoded(texts) == [sorted(BODY.words(each)) for each in texts]
+    assert encoded(texts) == [sorted(BODY.read_cell(each)) for each in texts]
 
 
 def test_a_stop_word_is_not_tested_by_another_token():
@@ -91,14 +91,10 @@ def test_a_file_carries_only_the_splitting_that_it_needs(tmp_path):
 
 def test_a_token_that_the_feature_never_gives_is_refused():
     with pytest.raises(EmitError, match="phrases"):
-        emit_source(rules_on(["a b"], Feature("body", "text")), "python")
+        emit_source(rules_on(["a b"], feature_of("body", "text")), "python")
 
 
-def test_what_a_token_implies_and_a_text_that_has_it():
-    for each in harsh_texts(300):
-        found = words(each, TOKENS)
-        for token in found:
-            assert implied_tokens(token) <= found, each
+def test_a_text_that_has_a_token():
     for token in ["card", "###", "a b", "charg*", "@b.c", "a@b.c", "dev.x.org"]:
         assert token in words(text_with(token), TOKENS)
     assert token_phrase("charg*") == 'a word that starts with "charg"'

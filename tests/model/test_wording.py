@@ -1,10 +1,10 @@
 import pytest
+from support.features import feature_of
 
 from treegen.model.conditions import Categories, Numbers, Word
-from treegen.model.schema import Feature
 from treegen.model.wording import describe, seen_part
 
-OUTLOOK = Feature("outlook", "category", ("overcast", "rain", "sunny"))
+OUTLOOK = feature_of("outlook", "category", ("overcast", "rain", "sunny"))
 
 
 def among(*values, **flags):
@@ -43,4 +43,4 @@ def test_the_feature_gives_the_shorter_side():
 def test_seen_part_drops_missing_and_unseen_unless_they_are_all():
     assert seen_part(~among("overcast", "rain"), OUTLOOK) == among("sunny")
     assert seen_part(~among(*OUTLOOK.values), OUTLOOK) == ~among(*OUTLOOK.values)
-    assert seen_part(~Numbers("x", at_most=1), Feature("x", "number")) == Numbers("x", above=1)
+    assert seen_part(~Numbers("x", at_most=1), feature_of("x", "number")) == Numbers("x", above=1)

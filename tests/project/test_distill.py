@@ -22,7 +22,7 @@ def test_a_pipeline_is_imitated_and_the_true_labels_are_not_seen(tmp_path):
     pipeline.fit(FRAME[["area", "kind"]], FRAME["price"] > 320)
     rules = treegen.distill(pipeline, FRAME, "dear", folds=2)
     assert {feature.name for feature in rules.features} == {"area", "kind"}
-    same = (rules.predict_frame(NEW) == "true") == pipeline.predict(NEW)
+    same = rules.predict_frame(NEW) == pipeline.predict(NEW)
     assert min(same.mean(), rules.agreement) > 0.95
     header = " ".join(treegen.emit(rules).split())
     assert (

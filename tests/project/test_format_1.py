@@ -13,6 +13,6 @@ def test_unchanged_data_is_accepted_counted_and_changes_no_rule(name, project):
     shutil.copytree(Path(__file__).with_name("format_1"), project, dirs_exist_ok=True)
     old = treegen.load(name)
     assert old.rule_count > 1
-    assert treegen.check(name).findings == []
+    assert [finding.kind for finding in treegen.check(name).findings] == ["unchecked"]
     assert treegen.update_files(name) and treegen.load(name).trees == old.trees
     assert treegen.check(name).findings == []

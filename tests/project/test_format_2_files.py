@@ -20,7 +20,7 @@ def test_a_model_keeps_its_answers_and_its_rules(name, project):
     for model in old, pickle.loads(Path(f"{name}.pickle").read_bytes()):
         answers = list(map(model.score if model.has_scores else model.predict, records))
         assert answers == json.loads(read("answers.json"))[name]
-    assert treegen.check(f"{name}.tree.json").findings == []
+    assert [each.kind for each in treegen.check(f"{name}.tree.json").findings] == ["unchecked"]
     assert treegen.update_files(f"{name}.tree.json").new.trees == old.trees
 
 

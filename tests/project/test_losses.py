@@ -170,7 +170,7 @@ def test_fractions_are_not_taken_for_the_percentages_that_were_learned():
     model = treegen.learn([{"rate": f"{i}%", "y": i > 50} for i in range(100)] * 2)
     with pytest.raises(treegen.DataError, match="% sign"):
         treegen.predict(model, [{"rate": i / 10} for i in range(10)])
-    assert treegen.predict(model, [{"rate": f"{i / 10}%"} for i in range(10)]) == ["false"] * 10
+    assert treegen.predict(model, [{"rate": f"{i / 10}%"} for i in range(10)]) == [False] * 10
 
 
 def test_neither_another_model_s_build_nor_save_drops_a_policy():

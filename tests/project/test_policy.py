@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 from support.every_task import TASKS, task_model
+from support.features import feature_of
 from support.places import ROOT
 from support.random_models import leaf, model_of, route, split
 
@@ -13,14 +14,14 @@ import treegen
 from treegen.model.policy import Policy
 from treegen.model.policy.as_pin import as_pin
 from treegen.model.policy.file import PolicyFile, Schema
-from treegen.model.policy.monotone import ordered_pairs, stands_higher
+from treegen.model.policy.monotone import ordered_pairs
 from treegen.model.policy.proof import breaches
-from treegen.model.schema import DateColumn, Feature
+from treegen.model.storage.migration import DateColumn
 from treegen.model.tree import Threshold
 
-NUMBERS = [Feature(name, "number") for name in ("age", "debt_percent", "income")]
-DATE = Feature("opened", "number", reading="date", sources=(DateColumn("opened"),))
-CATEGORIES = [Feature(name, "category", ("AT", "DE")) for name in ("product", "country")]
+NUMBERS = [feature_of(name, "number") for name in ("age", "debt_percent", "income")]
+DATE = feature_of("opened", "number", reading="date", sources=(DateColumn("opened"),))
+CATEGORIES = [feature_of(name, "category", ("AT", "DE")) for name in ("product", "country")]
 SCHEMA = Schema("y", ("approve", "decline"), [*NUMBERS, *CATEGORIES, DATE], ["sex"])
 PIN = '[[rule]]\nname = "a"\nlabel = "decline"\n'
 # One value between each two bounds that the random models have, and one on each.
@@ -92,7 +93,7 @@ def test_the_monotone_proof_agrees_with_brute_force(task):
         assert set(ordered_pairs(model.trees, model.feature_named, policy)) == pairs
         leaves = [[model.trees[i][position] for i, position in pair] for pair in pairs]
         found = breaches(model, policy)
-        assert bool(found) == any(stands_higher(*two, model.task, toward) for two in leaves)
+        assert bool(found) == any(model.task.stands_higher(*two, toward) for two in leaves)
         for record, rule in (example for breach in found for example in breach.examples):
             assert route(model, record)[-1] in rule.leaves
         verdicts.add(bool(found))

@@ -43,12 +43,10 @@ def test_each_size_scores_as_that_limit_would():
         assert (size.leaves, size.accuracy) == (alone.leaves, alone.accuracy)
 
 
-def test_a_size_unpacks_as_four_values():
-    limit, leaves, accuracy, mean_recall = size = treegen.evaluate(
-        loans(90), folds=2, sizes=True
-    ).sizes[0]
-    assert (limit, leaves, size.rules, size.accuracy) == (1, 1, 1, accuracy)
-    assert mean_recall == size.mean_recall < accuracy
+def test_a_size_has_its_figures():
+    size = treegen.evaluate(loans(90), folds=2, sizes=True).sizes[0]
+    assert (size.max_leaves, size.leaves, size.rules) == (1, 1, 1)
+    assert size.mean_recall < size.accuracy
 
 
 def test_the_sizes_of_numbers():

@@ -49,7 +49,7 @@ def answers(command, trials):
 
 def _texts(record):
     """A map of strings has no null."""
-    return (text for pair in record.items() if pair[1] is not None for text in pair)
+    return (text for key, cell in record.items() for text in (key, "" if cell is None else cell))
 
 
 def _answer(line, model, function):

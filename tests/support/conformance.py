@@ -2,10 +2,10 @@
 
 import math
 
+from support.features import feature_of
 from support.random_models import leaf, model_of, split
 from support.runners import runner
 from treegen.emitter.probes import probes
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Threshold
 
 
@@ -38,12 +38,12 @@ def staircase(features, tests, *, deep_side=1, fallback=1):
 
 def number_staircase(thresholds, fallback=1):
     tests = [Threshold("x", float(value)) for value in thresholds]
-    return staircase([Feature("x", "number")], tests, fallback=fallback)
+    return staircase([feature_of("x", "number")], tests, fallback=fallback)
 
 
 def word_staircase(words, deep_side=1):
     tests = [HasWord("body", word) for word in words]
-    return staircase([Feature("body", "text")], tests, deep_side=deep_side)
+    return staircase([feature_of("body", "text")], tests, deep_side=deep_side)
 
 
 def around(number):

@@ -1,15 +1,15 @@
 """The golf tree as c45 learns it, spelled out for tests that have no need of the learner."""
 
+from support.features import feature_of
 from support.random_models import leaf, model_of, split
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Threshold
 
 GOLF_MODEL = model_of(
     [
-        Feature("outlook", "category", ("overcast", "rain", "sunny")),
-        Feature("temp", "number"),
-        Feature("humidity", "number"),
-        Feature("windy", "category", ("no", "yes")),
+        feature_of("outlook", "category", ("overcast", "rain", "sunny")),
+        feature_of("temp", "number"),
+        feature_of("humidity", "number"),
+        feature_of("windy", "category", ("no", "yes")),
     ],
     split(
         Membership("outlook", (("overcast",), ("rain",), ("sunny",))),
@@ -22,3 +22,7 @@ GOLF_MODEL = model_of(
     ),
     label="Result",
 )
+
+
+def day(**known):
+    return dict.fromkeys(["outlook", "humidity", "windy"]) | known

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from support.features import feature_of
 from support.random_models import AWKWARD_VALUES, leaf, model_of, split
 from treegen.model.recipe import Recipe
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership
 
 HOSTILE = [
@@ -20,7 +20,10 @@ def everywhere(text, name=None):
     """A model with the text as a name, a value, a label, an else's comment and a file."""
     name = name or text
     test = Membership(name, (("plain",), (text,)))
-    features = [Feature(name, "category", ("plain", text)), Feature("c", "category", (text, "z"))]
+    features = [
+        feature_of(name, "category", ("plain", text)),
+        feature_of("c", "category", (text, "z")),
+    ]
     inner = split(Membership("c", ((text,), ("z",))), leaf(text), leaf("other"))
     model = model_of(features, split(test, inner, leaf("last")), label=text)
     return replace(model, recipe=Recipe((Path(text.replace("\0", "")),)))

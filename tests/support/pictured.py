@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from support.conformance import number_staircase, staircase, word_staircase
+from support.features import feature_of
 from support.random_models import AWKWARD_NAMES, AWKWARD_VALUES, leaf, model_of, split
 from treegen.model.recipe import Recipe
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Threshold
 
 MARKUP = (
@@ -23,7 +23,7 @@ TEXTS = tuple(
 
 def awkward_model(texts=TEXTS):
     """Each text is the name of a feature, a value and a label. Some reach the header."""
-    features = [Feature(text, "category", (text,)) for text in texts]
+    features = [feature_of(text, "category", (text,)) for text in texts]
     node = leaf("last")
     for text in reversed(texts):
         node = split(Membership(text, ((text,), ())), leaf(text), node)
@@ -32,13 +32,13 @@ def awkward_model(texts=TEXTS):
 
 
 def one_leaf():
-    return model_of([Feature("x", "number")], leaf("only", 3))
+    return model_of([feature_of("x", "number")], leaf("only", 3))
 
 
 def deep_models(depth):
     """Staircases that become one test, a long elif chain, and tests nested to the full depth."""
     words = [f"w{number}" for number in range(depth)]
-    features = [Feature(word, "number") for word in words]
+    features = [feature_of(word, "number") for word in words]
     return {
         "ranges": number_staircase(range(depth)),
         "features": staircase(features, [Threshold(word, 0.0) for word in words]),

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from support.golf import GOLF_MODEL
 from support.places import GOLF
-from treegen.data.canonical import fingerprint
 from treegen.data.loading import load_dataset
 from treegen.model.recipe import EmitOptions, Recipe
 from treegen.model.storage import load, to_json
@@ -19,7 +18,7 @@ def golf_model():
     """The golf model, as learned from a copy of its data in the working folder."""
     recipe = Recipe(sources=(Path(shutil.copy(GOLF, Path.cwd())),))
     dataset = load_dataset(recipe.sources, recipe.reading, recipe.cases)
-    return replace(GOLF_MODEL, recipe=replace(recipe, fingerprint=fingerprint(dataset)))
+    return replace(GOLF_MODEL, recipe=replace(recipe, fingerprint=dataset.fingerprint))
 
 
 def published(*names, force=False, **options):

@@ -5,10 +5,10 @@ import random
 from collections import Counter
 from dataclasses import replace
 
+from support.features import cell_of, feature_of, keys_of, variants_of
 from treegen.model.model import Model
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership, Node, Presence, Tally, Threshold, combined
-from treegen.model.values.numbers import NOTATIONS
+from treegen.model.values.numbers import BAND, NOTATIONS
 
 KINDS = ("number", "category", "text")
 NAMES = ("age", "size", "colour", "shape", "note", "title", "weight", "region")
@@ -96,20 +96,23 @@ def _random_features(rng, kinds, awkward, spellings):
     for name in rng.sample(AWKWARD_NAMES if awkward else NAMES, rng.randint(1, 5)):
         kind = rng.choice(kinds)
         values = rng.sample(AWKWARD_VALUES if awkward else VALUES, rng.randint(2, 7))
-        feature = Feature(name, kind, tuple(sorted(values)) if kind == "category" else ())
-        features.append(_with_spellings(rng, feature) if spellings else feature)
+        values = tuple(sorted(values)) if kind == "category" else ()
+        spelled = _random_spellings(rng, name, kind, values) if spellings else {}
+        features.append(feature_of(name, kind, values, **spelled))
     return tuple(features)
 
 
-def _with_spellings(rng, feature):
-    notations = [name for name in NOTATIONS if feature.kind == "number" and rng.random() < 0.15]
-    return replace(
-        feature,
-        headers=rng.choice([(), (), (f" {feature.name}", f"{feature.name}  ")]),
-        missing=rng.choice([(), ("?",), ("-999", "NA")]),
-        variants={f"{value} (old)": value for value in feature.values if rng.random() < 0.3},
-        notations=tuple(notations),
-    )
+def _random_spellings(rng, name, kind, values):
+    # These two refuse some plain numbers.
+    notations = [
+        each for each in NOTATIONS if kind == "number" and each not in (BAND, "thousands point")
+    ]
+    return {
+        "notations": tuple(each for each in notations if rng.random() < 0.15),
+        "headers": rng.choice([(), (), (f" {name}", f"{name}  ")]),
+        "missing": rng.choice([(), ("?",), ("-999", "NA")]),
+        "variants": {f"{value} (old)": value for value in values if rng.random() < 0.3},
+    }
 
 
 def _random_root(rng, features, labels, thresholds, tests):
@@ -177,9 +180,9 @@ def random_records(model, seed, count=100):
     cells = {f.name: _cells(f, [t for t in tests if t.feature == f.name]) for f in model.features}
     return [
         {
-            rng.choice((feature.name, *feature.headers)): _cell(rng, feature, cells[feature.name])
+            rng.choice(keys_of(feature)): _cell(rng, feature, cells[feature.name])
             for feature in model.features
-            if rng.random() < 0.93
+            if rng.random() < 0.93 or not cell_of(feature).is_optional
         }
         for _ in range(count)
     ]
@@ -187,7 +190,7 @@ def random_records(model, seed, count=100):
 
 def _cells(feature, tests):
     if feature.kind == "category":
-        return [*feature.values, *feature.variants, "never seen"]
+        return [*feature.values, *variants_of(feature), "never seen"]
     if feature.kind == "text":
         found = [test.word.replace("#", "7") for test in tests]
         return [*found, *map(str.upper, found), "lorem", "ipsum"]
@@ -198,7 +201,7 @@ def _cells(feature, tests):
 
 def _cell(rng, feature, cells):
     if rng.random() < 0.08:
-        return rng.choice(("", " ", *feature.missing))
+        return rng.choice(("", " ", *cell_of(feature).missing))
     if feature.kind == "text":
         return ", ".join(rng.choices(cells, k=rng.randint(1, 4)))
     return rng.choice(("{}", "{}", " {}\t")).format(rng.choice(cells))

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 import treegen
+from support.features import feature_of
 from support.random_models import leaf, model_of, split
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership, Presence, Threshold
 
 NUMBER_CELLS = [
@@ -32,7 +32,8 @@ QUANTITIES = [
     ["1.5 kg", "12 kg", "0", "300kg"],
     ["1.200,50 \u20ac", "52.000 \u20ac", "3,25 \u20ac", "-7,00 \u20ac"],
     ["($1,200.50)", "$ -", "$5.25", "$1,23,456"],
-    ["12 %", "\u22125%", "7-", "1 200", "CHF 1'300"],
+    ["12 %", "\u22125%", "1 200%"],
+    ["CHF 1'300", "CHF 5", "7-"],
 ]
 
 
@@ -61,13 +62,15 @@ def number_model(**spellings):
     node = leaf("high")
     for limit in (1200.25, 9.5, 8.5, 1.1, 0.0, -6.0):
         node = split(Threshold("x", limit), leaf(f"to {limit}"), node)
-    return model_of([Feature("x", "number", **spellings)], split(Presence("x"), node, leaf("none")))
+    return model_of(
+        [feature_of("x", "number", **spellings)], split(Presence("x"), node, leaf("none"))
+    )
 
 
 def category_model(*values, **spellings):
     test = Membership("x", (*zip(values), ()))
     node = split(test, *map(leaf, values), leaf("unseen"), fallback=len(values))
-    feature = Feature("x", "category", values, **spellings)
+    feature = feature_of("x", "category", values, **spellings)
     return model_of([feature], split(Presence("x"), node, leaf("none")))
 
 
@@ -85,6 +88,18 @@ def readings():
         model = treegen.learn([{"x": x, "y": "pq"[n % 2]} for n, x in enumerate(cells * 3)])
         records = [{"x": x} for x in [*cells, "", None]]
         batches.append((telling(model.features[0], records), records))
-    size = Feature("x", "number", ("S", "M", "L"), variants={"m": "M"}, reading="order")
+    size = feature_of("x", "number", ("S", "M", "L"), variants={"m": "M"}, reading="order")
     records = [{"x": x} for x in ("S", "m", " L", "XL", "")]
     return [*batches, (telling(size, records), records)]
+
+
+def with_slips(records, rng):
+    """The records, and copies with a slip of the finger in one cell."""
+
+    def slip(cell):
+        place = rng.randrange(len(cell) + 1)
+        added = rng.choice(["", *"0139 -:.,/TZap", " am", " PM", " UTC", "+01:00", "\u0661"])
+        return cell[:place] + added + cell[place + rng.randrange(2) :]
+
+    whole = [record for record in records if all(record.values())] * 6
+    return records + [{**each, (key := rng.choice([*each])): slip(each[key])} for each in whole]

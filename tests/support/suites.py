@@ -1,6 +1,6 @@
 """The conformance suite: models and records that every target must answer as the model does.
 
-A suite takes a target's name and yields trials. Its first trial is the one for a quick look.
+A suite takes a target's name and yields trials.
 """
 
 import random
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from support.conformance import around, number_staircase, probe_records, staircase, word_staircase
 from support.every_task import TASKS, task_batches
+from support.features import feature_of
 from support.hostile import HOSTILE, everywhere
 from support.random_models import (
     AWKWARD_NAMES,
@@ -22,11 +23,18 @@ from support.random_models import (
     split,
 )
 from support.runners import COMPILED, runner
-from support.spellings import NUMBER_CELLS, category_model, number_model, readings, telling
+from support.spellings import (
+    NUMBER_CELLS,
+    category_model,
+    number_model,
+    readings,
+    telling,
+    with_slips,
+)
 from treegen.model.conditions import Word
+from treegen.model.expressions import Cell
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import Feature
 from treegen.model.tree import AllOf, HasWord, Membership, Threshold
 from treegen.model.values.numbers import NOTATIONS
 from treegen.model.values.words import TOKENS
@@ -56,8 +64,12 @@ def side_by_side(batches):
     features, roots, records = [], [], []
     for number, (model, own) in enumerate(batches):
         for feature in model.features:
-            sources = tuple(replace(s, name=f"{s.name} {number}") for s in feature.sources)
-            features.append(replace(feature, name=f"{feature.name} {number}", sources=sources))
+            feature = feature.changed(
+                Cell,
+                column=lambda cell, number=number: f"{cell.column} {number}",
+                is_optional=True,
+            )
+            features.append(replace(feature, name=f"{feature.name} {number}"))
         [tree], nested = model.trees, {}
         for position, node in reversed(list(enumerate(tree))):
             test = node.test and replace(node.test, feature=f"{node.test.feature} {number}")
@@ -65,7 +77,7 @@ def side_by_side(batches):
         roots.append(nested[0])
         renamed = ({f"{key} {number}": cell for key, cell in each.items()} for each in own)
         records += ({"which": f"m{number}", **each} for each in renamed)
-    which = Feature("which", "category", tuple(f"m{number}" for number in range(len(roots))))
+    which = feature_of("which", "category", tuple(f"m{number}" for number in range(len(roots))))
     root = split(Membership("which", tuple(zip(which.values))), *roots)
     return Trial(model_of([which, *features], root), records)
 
@@ -82,7 +94,7 @@ def random_models(target):
 
 
 def a_single_leaf(target):
-    return probed(model_of([Feature("x", "number")], leaf("only")))
+    return probed(model_of([feature_of("x", "number")], leaf("only")))
 
 
 def awkward_names(target):
@@ -90,13 +102,13 @@ def awkward_names(target):
     is_code = runner(target).READS_RAW
     names = [name for name in AWKWARD_NAMES if name != "Age" or is_code]
     names = list(dict.fromkeys(names + TAKEN_NAMES.split() * is_code))
-    features = [Feature(name, "number") for name in names]
+    features = [feature_of(name, "number") for name in names]
     return probed(staircase(features, [Threshold(name, 0.0) for name in names]))
 
 
 def awkward_values(target):
     values = tuple(sorted(AWKWARD_VALUES))
-    feature = Feature("kind", "category", values)
+    feature = feature_of("kind", "category", values)
     singly = Membership("kind", (*((value,) for value in values), ()))
     in_sets = Membership("kind", (values[::2], values[1::2], ()))
     return probed(
@@ -119,7 +131,7 @@ def exact_thresholds(target):
 
 
 def deep_trees(target):
-    features = [Feature("x", "number"), Feature("y", "number")]
+    features = [feature_of("x", "number"), feature_of("y", "number")]
     node = leaf("last")
     for step in reversed(range(2000)):
         # Neither side is a leaf, so that this is no staircase and must nest.
@@ -153,7 +165,7 @@ def explanations(target):
 def number_spellings(target):
     models = [number_model(), number_model(missing=("?",)), number_model(missing=("-999", "?"))]
     models += [number_model(notations=(name,)) for name in NOTATIONS]
-    models += [number_model(notations=("currency", "thousands point", "decimal comma"))]
+    models += [number_model(notations=("currency $ \u20ac", "thousands point", "decimal comma"))]
     records = [{"x": cell} for cell in NUMBER_CELLS]
     yield side_by_side((model, records) for model in models)
     yield from (Trial(model, records) for model in models[:3:2])
@@ -170,39 +182,29 @@ def category_spellings(target):
 def dates_units_and_orders(target):
     """With slips of the finger, which must be read alike or refused alike."""
     rng = random.Random(0)
-
-    def slip(cell):
-        place = rng.randrange(len(cell) + 1)
-        added = rng.choice(["", *"0139 -:.,/TZap", " am", " PM", " UTC", "+01:00", "\u0661"])
-        return cell[:place] + added + cell[place + rng.randrange(2) :]
-
-    def with_slips(records):
-        whole = [record for record in records if all(record.values())] * 6
-        return records + [{**each, (key := rng.choice([*each])): slip(each[key])} for each in whole]
-
-    yield side_by_side((model, with_slips(records)) for model, records in readings())
+    yield side_by_side((model, with_slips(records, rng)) for model, records in readings())
     # Alone, each reading must bring just the helpers and imports that it uses.
-    alone = {model.features[0].reading: (model, records) for model, records in readings()[::-1]}
+    alone = {model.features[0].scale: (model, records) for model, records in readings()[::-1]}
     yield from (Trial(*batch) for batch in alone.values())
 
 
 def keys(target):
-    model = telling(Feature("net pay", "number"), [{"net pay": 1}])
+    model = telling(feature_of("net pay", "number"), [{"net pay": 1}])
     records = [{key: "1"} for key in ("NET PAY", " NetPay", "\ufeffnet pay", '\ufeff"net pay"')]
-    twins = replace(model, features=(*model.features, Feature("NET PAY", "number")))
+    twins = replace(model, features=(*model.features, feature_of("NET PAY", "number")))
     assert [model.predict(records[2]), twins.predict(records[0])] == ["is 1.0", "none"]
     yield from (Trial(each, [*records, {"net pay": "", "Net Pay": "1"}]) for each in (model, twins))
-    records = [{" x": "9"}, {"x ": "9"}, {"x": "", " x": "9"}, {"x": None, " x": "1", "x ": "9"}]
+    records = [{" x": "9"}, {"x ": "9"}, {"x": "", " x": "9"}, {" x": "1", "x ": "9"}]
     yield Trial(number_model(headers=(" x", "x ")), [*records, {"X": "9"}])
     names = ["ΒΑΡΟΣ", "İl", "Größe"]
-    model = staircase([Feature(n, "number") for n in names], [Threshold(n, 0.0) for n in names])
+    model = staircase([feature_of(n, "number") for n in names], [Threshold(n, 0.0) for n in names])
     yield Trial(model, [{name.lower(): "0"} for name in names])
 
 
 def strict_readers(target):
     records = [{"z": "S"}, {"X": "S"}, *({"x": x} for x in ("s", "M", "?", "", "XL"))]
     for kind, reading in ("category", ""), ("number", "order"):
-        feature = Feature("x", kind, ("S", "M"), (), ("?",), {"s": "S"}, reading=reading)
+        feature = feature_of("x", kind, ("S", "M"), (), ("?",), {"s": "S"}, reading=reading)
         yield Trial(telling(feature, [{"x": "S"}]), records, options=STRICT)
     for seed in range(_count(target, 9)):
         model = random_model(seed, spellings=True)
@@ -212,7 +214,7 @@ def strict_readers(target):
 def hostile_text(target):
     texts = [*HOSTILE, "\\u000a", "\\\\u0022", "go:build x", "\ufeffx", "a\x85b", "<summary>", "%s"]
     texts = tuple(dict.fromkeys([*texts, *TAKEN_NAMES.split()]))
-    features = [Feature(text, "category", ("plain", text)) for text in texts]
+    features = [feature_of(text, "category", ("plain", text)) for text in texts]
     node = leaf("last")
     for text in texts:
         node = split(Membership(text, (("plain",), (text,))), node, leaf(text))
@@ -235,7 +237,7 @@ def words(target):
         "",
         "a." * 9999,
     ]
-    feature = Feature("body", "text", tokens=TOKENS)
+    feature = feature_of("body", "text", tokens=TOKENS)
     for first in (tested, tested[::-1]):
         node = leaf("none")
         for word in first:
@@ -263,7 +265,7 @@ def a_list_of_words(target):
     for said, label in reversed(rules):
         node = split(AllOf(tuple(Word("body", word) for word in said.split())), leaf(label), node)
     records = [{"body": text} for said, _ in rules for text in (said, said.split()[0])]
-    yield Trial(model_of([Feature("body", "text")], node), records)
+    yield Trial(model_of([feature_of("body", "text")], node), records)
 
 
 # For every target, and for those that read raw cells by their keys.

@@ -7,16 +7,16 @@ import pytest
 from support.random_models import route
 from support.runners import COMPILED, runner
 from treegen.errors import DataError
+from treegen.model.expressions import Category, Cell
 from treegen.model.recipe import EmitOptions
-from treegen.model.schema import plain_key
 from treegen.model.tasks import typical_error
 
 # A script's tokenizer is private, so a template adds a way in.
 WORDS_FOOTERS = {
-    "python": 'def words(record):\n    return " ".join(read_words(record, "body"))',
-    "tcl": "proc rules::words {record} {join [read_words $record body]}\n"
-    "proc ::words {text} {json $text}",
-    "javascript": 'export const words = (record) => [...readWords(record, "body")].join(" ");',
+    "python": 'def found(record):\n    return " ".join(words(Cell(record, "body").text))',
+    "tcl": "proc rules::found {record} {join [words [text [optional_cell $record body]]]}\n"
+    "proc ::found {text} {json $text}",
+    "javascript": 'export const found = (r) => [...words(new Cell(r, ["body"]).text)].join(" ");',
 }
 
 
@@ -41,7 +41,7 @@ def results(target, trials, folder):
     for (function, options), alike in groupby(trials, lambda trial: trial[2:]):
         batches = [trial[:2] for trial in alike]
         if function == "words":
-            joined = runner(target).run(batches, folder, function, _with_words(target, folder))
+            joined = runner(target).run(batches, folder, "found", _with_words(target, folder))
             found += [[set(filter(None, text.split(" "))) for text in texts] for texts in joined]
         else:
             how = {"options": options} if runner(target).READS_RAW else {}
@@ -62,18 +62,15 @@ def _refused_columns(trial, record):
     """Those of which the error must name one."""
     model, refused = trial.model, []
     for feature in model.rules.features:
+        feature = feature.changed(Cell, is_optional=False) if trial.options.strict else feature
         try:
             feature.read(record, model.has_distinct_keys)
         except DataError:
             refused += feature.columns
-        if trial.options.strict:
-            same = plain_key if model.has_distinct_keys else str
-            given = {same(key): cell for key, cell in record.items()}
-            cells = [given[same(k)] for k in (feature.name, *feature.headers) if same(k) in given]
-            if not cells or (
-                feature.values and feature.category(cells[0]) not in ("", *feature.values)
-            ):
-                refused.append(feature.name)
+            continue
+        if trial.options.strict and feature.find(Category):
+            value = feature.find(Category)[0].evaluate(record, model.has_distinct_keys)
+            refused += feature.columns * (value not in ("", *feature.values))
     return refused
 
 

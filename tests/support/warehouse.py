@@ -54,4 +54,4 @@ def assert_counts_are_exact(model, select):
 
 def rules_of(model):
     """The emitted Python, less its header."""
-    return treegen.emit(model).split('"""', 2)[2]
+    return treegen.emit(model, inputs="text").split('"""', 2)[2]

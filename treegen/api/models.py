@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from treegen.engines.database import ENGINE_OPTIONS, located
+from typing_extensions import Unpack
+
+from treegen.engines.database import ENGINE_OPTIONS, resolve_source
 from treegen.errors import OptionError
+from treegen.keywords import ColumnName, EmitKeywords, FilePath, LearnKeywords, ReadKeywords
 from treegen.model import storage
 from treegen.model.model import Model
 from treegen.model.recipe import NEW_RECIPE, EmitOptions, ReadOptions
@@ -32,7 +35,6 @@ if TYPE_CHECKING:
 
 # A path, a list of paths, a URL of a database, a frame, an Arrow table, or an iterable of dicts.
 Data = Any
-FilePath = str | os.PathLike[str]
 
 _FOLDS = 10
 # These options also say how a given model is judged.
@@ -40,15 +42,18 @@ _STAKES = ("positive", "miss_cost", "costs")
 
 
 def learn(
-    data: Data, label: str | None = None, algorithm: str | None = None, **options: Any
+    data: Data,
+    label: ColumnName | None = None,
+    algorithm: str | None = None,
+    **options: Unpack[LearnKeywords],
 ) -> Model:
     """Learn a model that predicts `label`, which by default is the last column."""
     from treegen.data.loading import left_out_notes
     from treegen.project.training import fit
 
     with accept(options, LEARNING):
-        recipe = recipe_with(NEW_RECIPE, options | {"label": label, "algorithm": algorithm})
-        result, cases = fit(located(data, options), recipe)
+        recipe = recipe_with(NEW_RECIPE, {**options, "label": label, "algorithm": algorithm})
+        result, cases = fit(resolve_source(data, options), recipe)
     warn(*left_out_notes(cases))
     return result.model
 
@@ -60,9 +65,9 @@ def update(
     fresh: bool = False,
     add: str | Iterable[str] = (),
     drop: str | Iterable[str] = (),
-    label: str | None = None,
+    label: ColumnName | None = None,
     algorithm: str | None = None,
-    **options: Any,
+    **options: Unpack[LearnKeywords],
 ) -> Model:
     """Retrain with the model's recipe, changing only what the data clearly calls for.
 
@@ -76,11 +81,11 @@ def update(
     with accept(options, LEARNING):
         recipe = amended(
             with_files_read_again(model.recipe, options, drop),
-            options | {"label": label, "algorithm": algorithm},
+            {**options, "label": label, "algorithm": algorithm},
             add,
             drop,
         )
-        data = located(data, options)
+        data = resolve_source(data, options)
         data = recipe.sources if data is None else data
         if isinstance(data, tuple) and not data:
             raise OptionError("This model was not learned from files, so update needs the data.")
@@ -89,7 +94,7 @@ def update(
 
 def evaluate(
     data: Data,
-    label: str | None = None,
+    label: ColumnName | None = None,
     algorithm: str | None = None,
     *,
     model: Model | None = None,
@@ -98,7 +103,7 @@ def evaluate(
     group: str | None = None,
     time: str | None = None,
     by: str | None = None,
-    **options: Any,
+    **options: Unpack[LearnKeywords],
 ) -> Evaluation:
     """Cross-validate these options on the data or, given a `model`, score that on it.
 
@@ -112,14 +117,16 @@ def evaluate(
 
     roles = Roles(*map(_column_name, Roles._fields, (group, time, by)))
     with accept(options, LEARNING):
-        recipe = recipe_with(NEW_RECIPE, options | {"label": label, "algorithm": algorithm})
-        data = located(data, options)
+        recipe = recipe_with(NEW_RECIPE, {**options, "label": label, "algorithm": algorithm})
+        data = resolve_source(data, options)
         if model is None:
             folds = _FOLDS if folds is None else whole_number("folds", folds)
             return cross_validate_on(data, recipe, folds, sizes, roles)
         require_models(model)
         given = {"algorithm": algorithm, "folds": folds, "sizes": sizes or None, "time": time}
-        refuse_all_but(options | given, [*READING, *_STAKES], "A given model is scored as it is")
+        refuse_all_but(
+            {**options, **given}, [*READING, *_STAKES], "A given model is scored as it is"
+        )
         stakes = {name: getattr(recipe.learning, name) for name in _STAKES}
         return score_on(model, data, recipe.reading, recipe.cases.label, roles, **stakes)
 
@@ -127,11 +134,11 @@ def evaluate(
 def drift(
     model: Model,
     data: Data,
-    label: str | None = None,
+    label: ColumnName | None = None,
     *,
     significance: float | str = 0.01,
     min_change: float | str = 0.1,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> Drift:
     """Compare new data, labelled or not, with what the model learned from.
 
@@ -147,7 +154,7 @@ def drift(
     if not min_change >= 0:
         raise OptionError(f"--min-change must be 0 or more, not {min_change!r}.")
     with accept(options, READING):
-        data, reading = located(data, options), with_options(ReadOptions(), options)
+        data, reading = resolve_source(data, options), with_options(ReadOptions(), options)
         return drift_on(
             model, data, reading, _column_name("label", label), significance, min_change
         )
@@ -161,14 +168,14 @@ def _column_name(option: str, value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def predict(model: Model, data: Data, **options: Any) -> list[Any]:
+def predict(model: Model, data: Data, **options: Unpack[ReadKeywords]) -> list[Any]:
     """The label or number of each record, in order. The options are those for reading."""
     require_models(model)
     answers = [model.task.answer(rule.label or "") for rule in model.rules.rules]
     return _for_each_record(answers, model, data, options)
 
 
-def score(model: Model, data: Data, **options: Any) -> list[float]:
+def score(model: Model, data: Data, **options: Unpack[ReadKeywords]) -> list[float]:
     """Each record's chance of the positive class, in order. The options are those for reading."""
     require_models(model)
     model.require_scores()
@@ -179,16 +186,19 @@ def _for_each_record(by_rule: list[Any], model: Model, data: Data, options: Keyw
     from treegen.project.predict import places
 
     with accept(options, READING):
-        found = places(model, located(data, options), with_options(ReadOptions(), options))
+        found = places(model, resolve_source(data, options), with_options(ReadOptions(), options))
     return [by_rule[place] for place in found.tolist()]
 
 
-def answers_frame(model: Model, frame: Any, explain: bool, options: Keywords) -> Any:
+def _answers_frame(model: Model, frame: Any, explain: bool, options: Keywords) -> Any:
     """What `Model.predict_frame` and `Model.score_frame` take their columns from."""
     from treegen.project.predict import answers_frame
 
     with accept(options, READING.keys() - ENGINE_OPTIONS):
         return answers_frame(model, frame, with_options(ReadOptions(), options), explain)
+
+
+Model.answers_frame = _answers_frame
 
 
 def write_predictions(
@@ -198,7 +208,7 @@ def write_predictions(
     *,
     explain: bool = False,
     force: bool = False,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> None:
     """Write each record with its answer, a batch at a time, as `treegen predict` does.
 
@@ -209,7 +219,7 @@ def write_predictions(
 
     require_models(model)
     with accept(options, READING):
-        data, reading = located(data, options), with_options(ReadOptions(), options)
+        data, reading = resolve_source(data, options), with_options(ReadOptions(), options)
         if isinstance(stream, str | os.PathLike):
             write_file(model, data, reading, explain, Path(stream), force)
         else:
@@ -217,7 +227,13 @@ def write_predictions(
 
 
 def distill(
-    model: Any, data: Data, label: str = "prediction", *, folds: int = 5, **options: Any
+    model: Any,
+    data: Data,
+    label: str = "prediction",
+    *,
+    algorithm: str | None = None,
+    folds: int = 5,
+    **options: Unpack[LearnKeywords],
 ) -> Model:
     """Learn rules that imitate a fitted classifier, regressor or pipeline, or a function.
 
@@ -230,7 +246,9 @@ def distill(
         refuse_all_but(
             options, LEARNING.keys() - {"weight"}, "Each case is one question to the model"
         )
-        recipe = recipe_with(NEW_RECIPE, {"keep_case": True, **options, "label": label})
+        recipe = recipe_with(
+            NEW_RECIPE, {"keep_case": True, **options, "label": label, "algorithm": algorithm}
+        )
         return distilled(model, data, recipe, whole_number("folds", folds))
 
 
@@ -252,21 +270,14 @@ def from_sklearn(
 def emit(
     model: Model,
     target: str = "python",
-    *,
-    name: str | None = None,
-    explain: bool = False,
-    dialect: str | None = None,
-    table: str | None = None,
-    templates: FilePath | None = None,
-    **options: Any,
+    **options: Unpack[EmitKeywords],
 ) -> str:
     """The model as source text. Python is run against the model, unless `templates` made it."""
     from treegen.project.build import source_text
 
     require_models(model)
-    options.update(name=name, explain=bool(explain), dialect=dialect, table=table)
     with accept(options, EMITTING):
-        wording = with_options(EmitOptions(), options | {"templates": templates})
+        wording = with_options(EmitOptions(), options)
         return source_text(model, str(target), wording)
 
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from treegen.api.models import Data, FilePath, require_models
-from treegen.engines.database import located
+from typing_extensions import Unpack
+
+from treegen.api.models import Data, require_models
+from treegen.engines.database import resolve_source
 from treegen.errors import OptionError
+from treegen.keywords import BuildKeywords, EmitKeywords, FilePath, ReadKeywords, UpdateKeywords
 from treegen.model.model import Model
 from treegen.model.recipe import NEW_RECIPE, EmitOptions, ReadOptions
 from treegen.options import (
@@ -36,7 +39,12 @@ ClassLimits = float | str | Sequence[str] | Mapping[str, float] | None
 
 
 def diff(
-    old: Model, new: Model, data: Data = None, *, output: FilePath | None = None, **options: Any
+    old: Model,
+    new: Model,
+    data: Data = None,
+    *,
+    output: FilePath | None = None,
+    **options: Unpack[ReadKeywords],
 ) -> Difference:
     """Each region of inputs whose answer changes and, with `data`, the records that flip.
 
@@ -48,7 +56,7 @@ def diff(
     with accept(options, LEARNING):
         refuse_all_but(options, READING, "A diff learns nothing")
         reading = _reading(data, options)
-        difference = compare(old, new, located(data, options), reading)
+        difference = compare(old, new, resolve_source(data, options), reading)
     warn(*difference.notes)
     if output is not None:
         from treegen.compare.page import as_html
@@ -64,19 +72,23 @@ def build(
     *,
     model_path: FilePath | None = None,
     force: bool = False,
-    **options: Any,
+    **options: Unpack[BuildKeywords],
 ) -> Build:
     """Learn, verify, and write the outputs with their model, as `treegen build` does."""
     from treegen.project.build import build as operation
 
     with accept(options, LEARNING | EMITTING | MEASURING):
         recipe, wording = recipe_with(NEW_RECIPE, options), with_options(EmitOptions(), options)
-        data = located(data, options)
+        data = resolve_source(data, options)
         return operation(data, recipe, _path(model_path), _paths(outputs), wording, force)
 
 
 def emit_files(
-    model_path: FilePath, outputs: FilePaths, *, force: bool = False, **options: Any
+    model_path: FilePath,
+    outputs: FilePaths,
+    *,
+    force: bool = False,
+    **options: Unpack[EmitKeywords],
 ) -> list[Path]:
     """Write outputs of a saved model and record them in it, as `treegen emit` does."""
     from treegen.project.build import emit_saved
@@ -94,13 +106,13 @@ def update_files(
     add: str | Iterable[str] = (),
     drop: str | Iterable[str] = (),
     templates: FilePath | None = None,
-    **options: Any,
+    **options: Unpack[UpdateKeywords],
 ) -> Update:
     """Retrain a saved model and rewrite its outputs, as `treegen update` does."""
     from treegen.project.update import update as operation
 
     with accept(options, LEARNING | MEASURING):
-        data = located(data, options)
+        data = resolve_source(data, options)
         return operation(_paths(model_path)[0], data, options, fresh, _path(templates), add, drop)
 
 
@@ -115,14 +127,14 @@ def check(
     max_error: float | str | None = None,
     tracked: bool = False,
     templates: FilePath | None = None,
-    **options: Any,
+    **options: Unpack[ReadKeywords],
 ) -> Check:
     """Whether saved models and their outputs are up to date, as `treegen check` says."""
     from treegen.project.check import check as operation
     from treegen.project.gates import gates_of
 
     with accept(options, READING):
-        reading, data = _reading(data, options), located(data, options)
+        reading, data = _reading(data, options), resolve_source(data, options)
         limits = {
             "min_accuracy": min_accuracy,
             "min_precision": min_precision,
@@ -142,7 +154,7 @@ def lint(model: Model) -> Lint:
     return operation(model)
 
 
-def _reading(data: Data, options: dict[str, Any]) -> ReadOptions:
+def _reading(data: Data, options: ReadKeywords) -> ReadOptions:
     if data is None:
         refuse_all_but(options, ["threads"], "There is no --data to read")
     return with_options(ReadOptions(), options)

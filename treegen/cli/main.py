@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -72,6 +73,14 @@ class _NoPandas:
             raise ModuleNotFoundError("the treegen command has no use for pandas")
 
 
+def _stop(number: int, _: object) -> None:
+    """The signal comes again in a second, since pyarrow swallows any exception during its imports."""
+    again = threading.Timer(1, signal.raise_signal, [number])
+    again.daemon = True
+    again.start()
+    sys.exit(_KILLED + number)
+
+
 def run() -> None:
     """The entry point of a process that does nothing else."""
     # numpy would start threads for linear algebra, which spin while ours have work.
@@ -84,7 +93,7 @@ def run() -> None:
     # These would end the process at once, and leave temporary files that hold users' rows.
     for stop in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
         if signal.getsignal(stop) == signal.SIG_DFL:
-            signal.signal(stop, lambda number, _: sys.exit(_KILLED + number))
+            signal.signal(stop, _stop)
     # Trees hold no cycles, and collecting among their many nodes only costs time.
     gc.set_threshold(1_000_000)
     try:

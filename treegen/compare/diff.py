@@ -46,7 +46,7 @@ def diff(
         for (was, now, cause), boxes in regions.items()
         for box, share in merged(boxes, overlay.space.axes)
     ]
-    if any(axis.feature.reading for axis in overlay.space.axes):
+    if any(axis.feature.scale for axis in overlay.space.axes):
         changes = list(filter(_has_values, changes))
     changes.sort(key=lambda change: change.importance(change.share), reverse=True)
     difference = Difference(

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from treegen.compare.causes import Cause
 from treegen.compare.space import Space
 from treegen.model.conditions import Simple
+from treegen.model.expressions import Record
 from treegen.model.model import Model
 from treegen.model.policy.search import Inputs, Search
-from treegen.model.schema import Feature, Record
+from treegen.model.schema import Feature
 from treegen.prose import counted
 
 

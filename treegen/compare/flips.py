@@ -17,11 +17,11 @@ from treegen.data.sources import Blocks, source_paths
 from treegen.errors import DataError
 from treegen.learner.routing import Mask, holds
 from treegen.model.conditions import Simple
+from treegen.model.expressions import Kind
 from treegen.model.model import Model
 from treegen.model.recipe import ReadOptions
 from treegen.model.rules.chains import Rule
-from treegen.model.schema import Kind
-from treegen.model.tasks import Ranking, Regression
+from treegen.model.tasks import Regression
 from treegen.prose import counted
 from treegen.scoring.prediction import rule_places
 
@@ -131,9 +131,7 @@ def _losses(model: Model, places: Codes, truth: Batch) -> Doubles:
         return errors
     if isinstance(task, Regression) or truth.labels is None:
         return np.full(len(places), np.nan)
-    classes = truth.labels.feature.values
-    if isinstance(task, Ranking):
-        classes = tuple(name if name in model.classes else task.negative for name in classes)
+    classes = list(map(task.tallied_as, truth.labels.feature.values))
     code_of = {name: code for code, name in enumerate(dict.fromkeys((*classes, *labels)))}
     true = np.array([-1, *map(code_of.get, classes)])[truth.labels.codes]
     return np.where(true < 0, np.nan, np.array(list(map(code_of.get, labels)))[places] != true)

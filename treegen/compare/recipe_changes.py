@@ -17,7 +17,7 @@ def recipe_changes(old: Recipe, old_folder: Path, new: Recipe, new_folder: Path)
     yield from added_and_removed("Data files", was.sources, now.sources)
     if old.database != new.database:
         yield f"The database was {old.database or 'none'} and is now {new.database or 'none'}."
-    if old.fingerprint != new.fingerprint:
+    if old.fingerprint not in ("", new.fingerprint):
         yield "The training cases have changed."
     yield from _option_changes("", was.options, now.options)
     yield from added_and_removed("Outputs", was.outputs, now.outputs)

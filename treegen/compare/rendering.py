@@ -169,9 +169,9 @@ def _condition_json(feature: Feature, condition: Simple) -> dict[str, Any]:
     if isinstance(condition, Numbers):
         ends = {"above": condition.above, "at_most": condition.at_most}
         members |= {name: bound for name, bound in ends.items() if math.isfinite(bound)}
-        if feature.reading:
+        if feature.scale:
             limits = bounds(condition, feature)
-            members["reading"] = feature.reading
+            members["reading"] = feature.scale
             members["bounds"] = {sign: feature.literal(number) for sign, number in limits}
         members["numbers"] = condition.has_numbers
     else:

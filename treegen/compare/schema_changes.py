@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
+from treegen.model.expressions import Category, Cell, Moment, Number, Operation
 from treegen.model.model import Model
 from treegen.model.policy import Policy
 from treegen.model.schema import Feature
-from treegen.model.tasks import Ranking, Regression
 from treegen.prose import listed, quoted
 
 
 def schema_changes(old: Model, new: Model) -> Iterator[str]:
     if old.label != new.label:
         yield f"The label was {quoted(old.label)} and is now {quoted(new.label)}."
-    if (was := _task(old)) != (now := _task(new)):
+    if (was := old.task.gives) != (now := new.task.gives):
         yield f"The rules gave {was}, and now give {now}."
     yield from added_and_removed("Classes", old.classes, new.classes)
     yield from added_and_removed("Columns", old.feature_named, new.feature_named)
@@ -22,12 +22,6 @@ def schema_changes(old: Model, new: Model) -> Iterator[str]:
             yield f"{name} was a {before.kind} and is now a {after.kind}."
         elif before.values and after.values:  # a model keeps none of an untested column
             yield from added_and_removed(f"Values of {name}", before.values, after.values)
-
-
-def _task(model: Model) -> str:
-    if isinstance(model.task, Ranking):
-        return f"the chance of {quoted(model.task.positive)}"
-    return "a number" if isinstance(model.task, Regression) else "a class"
 
 
 def policy_changes(old: Policy, new: Policy) -> Iterator[str]:
@@ -69,17 +63,27 @@ def reading_changes(old: Model, new: Model) -> Iterator[str]:
 
 
 def _respellings(before: Feature, after: Feature) -> Iterator[str]:
-    special = {*before.missing, *after.missing, *before.variants, *after.variants}
-    differences = {
-        "cells": [cell for cell in special if before.category(cell) != after.category(cell)],
-        "notations": set(before.notations) ^ set(after.notations),
-        "headers": set(before.headers) ^ set(after.headers),
-        "readings": {before.reading or before.kind} ^ {after.reading or after.kind},
-        "date columns": {each.name for each in set(before.sources) ^ set(after.sources)},
+    def named(kind: type[Operation], field: str) -> set[str]:
+        """What that field lists in just one of the two."""
+        was, now = (
+            {n for each in f.find(kind) for n in getattr(each, field)} for f in (before, after)
+        )
+        return was ^ now
+
+    cells = named(Cell, "missing") | named(Category, "variants")
+    if before.kind == "category" and not (before.is_dated or after.is_dated):
+        cells = {cell for cell in cells if before.read_cell(cell) != after.read_cell(cell)}
+    differences: dict[str, Collection[str]] = {
+        "cells": cells,
+        "notations": named(Number, "notations") | named(Moment, "notations"),
+        "headers": named(Cell, "headers"),
+        "readings": {before.scale or before.kind} ^ {after.scale or after.kind},
+        "columns": set(before.columns) ^ set(after.columns),
+        "zones": {m.zone for m in before.find(Moment)} ^ {m.zone for m in after.find(Moment)},
         "ranks": [
             value
             for value in {*before.values, *after.values}
-            if after.reading == "order" and before.codes.get(value) != after.codes.get(value)
+            if after.scale == "order" and before.codes.get(value) != after.codes.get(value)
         ],
     }
     for what, names in differences.items():

@@ -13,13 +13,13 @@ import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from treegen.model.conditions import Categories, Numbers, Simple, Word
+from treegen.model.expressions import Category, Kind
 from treegen.model.model import Model
-from treegen.model.schema import Feature, Kind
+from treegen.model.schema import Feature
 from treegen.model.values.words import words
 
 # The weight of values that the tallies give no sign of.
@@ -190,6 +190,6 @@ def _tests_by_feature(models: Sequence[Model]) -> list[tuple[Feature, list[Simpl
         for feature in model.rules.features:
             first = features.get((feature.name, feature.kind), feature)
             values = tuple(dict.fromkeys(first.values + feature.values))
-            features[feature.name, feature.kind] = replace(first, values=values)
+            features[feature.name, feature.kind] = first.changed(Category, values=values)
             tests[feature.name, feature.kind] += model.rules.tests[feature.name]
     return [(feature, tests[key]) for key, feature in features.items()]

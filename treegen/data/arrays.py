@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treegen.model.schema import ABSENT
 from treegen.model.values.numbers import BLANKS
+from treegen.model.values.spellings import ABSENT
 
 Array: TypeAlias = Any  # An Array or a ChunkedArray; pyarrow ships no types.
 Mask = NDArray[np.bool_]

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, time
+from datetime import date, datetime, time, timezone
 from decimal import Decimal
+from enum import Enum
 from itertools import compress
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +30,7 @@ from treegen.data.arrays import (
 )
 from treegen.data.names import check_names, column_name, quoted_list, unused_name
 from treegen.errors import DataError
-from treegen.model.schema import Record
+from treegen.model.expressions import ColumnType, Record
 from treegen.prose import listed, quoted
 
 # In lower case. These are missing among numbers and codes, and values among words.
@@ -72,6 +74,8 @@ class RawColumn:
     floats   whether some of those are fractions, whose point is surely a decimal point
     missing  texts that the file itself marks as no value, as R does by leaving NA unquoted
     zone     the time zone of the type, whose clock the cells show
+    type     what all the values were, where their source has types
+    is_sparse  whether some records lack the key
     """
 
     cells: Array
@@ -82,6 +86,8 @@ class RawColumn:
     floats: bool = False
     missing: tuple[str, ...] = ()
     zone: str | None = None
+    type: ColumnType = ""
+    is_sparse: bool = False
 
     def in_zone(self, zone: str | None) -> "RawColumn":
         """On that zone's clock, if the cells have a zone of their own to convert from."""
@@ -165,8 +171,10 @@ def new_block(
 def python_column(values: Sequence[object]) -> RawColumn:
     """Python values as booleans or doubles if they all are such, or else as text."""
     types = set(map(type, values)) - {type(None)}
+    if any(issubclass(kind, Enum) for kind in types):
+        return python_column([v.value if isinstance(v, Enum) else v for v in values])
     if types <= {str}:
-        return RawColumn(pa.array(values, pa.string()))
+        return RawColumn(pa.array(values, pa.string()), type="string")
     if types == {bool}:
         cells = pa.array(values, pa.bool_())
     elif types <= {float, int} and all(abs(v) <= 2**53 for v in values if isinstance(v, int)):
@@ -175,11 +183,40 @@ def python_column(values: Sequence[object]) -> RawColumn:
         cells = pa.array(map(spelling, values), pa.string())
     is_nested = any(issubclass(kind, (Mapping, list, tuple, set, np.ndarray)) for kind in types)
     floats = any(float(v) % 1 > 0 for v in values if isinstance(v, (*FLOATS, Decimal)))
-    declared: Declared | None = "nested" if is_nested else None
-    if any(issubclass(kind, (date, time)) for kind in types):
-        filled = compress(values, mask(pc.not_equal(cells, "")))
-        declared = "date" if all(isinstance(v, (date, time)) for v in filled) else declared
-    return RawColumn(cells, declared=declared, typed=True, floats=floats)
+    column = RawColumn(cells, declared="nested" if is_nested else None, typed=True, floats=floats)
+    # A frame's NaN or NaT is a missing value of any type.
+    present = list(compress(values, mask(pc.invert(pc.is_null(cells, nan_is_null=True)))))
+    kinds = {_type_of(kind) for kind in set(map(type, present))}
+    if "moment" in kinds and all(isinstance(v, (date, time)) or v == "" for v in present):
+        zones = {_zone_of(v) for v in present if v != ""}
+        column = replace(column, declared="date", zone=zones.pop() if len(zones) == 1 else None)
+    return replace(column, type=_common_type(kinds))
+
+
+_PYTHON_TYPES: dict[ColumnType, tuple[type, ...]] = {
+    "boolean": (bool, np.bool_),
+    "integer": (int, np.integer),
+    "float32": (np.float32,),
+    "float": (*FLOATS, Decimal),
+    "string": (str,),
+    "moment": (date, time),
+}
+
+
+def _type_of(kind: type) -> ColumnType:
+    return next((name for name, own in _PYTHON_TYPES.items() if issubclass(kind, own)), "")
+
+
+def _common_type(types: set[ColumnType]) -> ColumnType:
+    if len(types) > 1:
+        return "float" if types == {"integer", "float"} else ""
+    return next(iter(types), "")
+
+
+def _zone_of(value: object) -> str | None:
+    """A zone that has a name. A bare offset may be that of a place's winter."""
+    zone = value.tzinfo if isinstance(value, datetime) else None
+    return str(zone) if zone is timezone.utc or isinstance(zone, ZoneInfo) else None
 
 
 def check_rare_keys(counts: Counter[str], rows: int, source: Source) -> None:
@@ -222,6 +259,8 @@ def _concatenate_column(name: str, blocks: Sequence[Block]) -> RawColumn:
         any(part.floats for part in parts),
         tuple(m for m in markers if not any(_holds_value(part, m) for part in parts)),
         zone,
+        _common_type({part.type for part in parts if part.cells.null_count < len(part.cells)}),
+        len(parts) < len(found) or any(part.is_sparse for part in parts),
     )
 
 

@@ -1,12 +1,11 @@
-"""One order for any shuffling of the same cases, and a fingerprint of them."""
+"""One order for any shuffling of the same cases."""
 
 import hashlib
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.data.dataset import Codes, Column, Dataset, NumberColumn, TextColumn
-from treegen.model.schema import Feature
+from treegen.data.dataset import Codes, Column, Dataset, TextColumn
 from treegen.threads import in_runs
 
 Hashes = NDArray[np.uint64]
@@ -56,44 +55,12 @@ class CanonicalOrder:
     """The canonical order of a dataset's columns and rows, which is as good as random."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._levels, labels = np.empty(0), dataset.labels
+        labels = dataset.labels
         if dataset.targets is not None:
-            self._levels, ranks = np.unique(dataset.targets, return_inverse=True)
-            labels = ranks.astype(np.int32)
+            labels = np.unique(dataset.targets, return_inverse=True)[1].astype(np.int32)
         self.columns = _columns_by_content(dataset, labels)
         hashes = _row_hashes(labels, self.columns)
         # Equal hashes are equal cases, whose order matters only if their weights differ.
         is_weighted = np.ptp(dataset.weights) > 0
         self.rows = np.lexsort((dataset.weights, hashes)) if is_weighted else np.argsort(hashes)
         self.hashes = hashes[self.rows]
-
-    def fingerprint(self, recorded: str = "") -> str:
-        """It is `recorded`, where that is an earlier fingerprint of the same data."""
-        dataset = self._dataset
-        digest = hashlib.sha256(ascii((dataset.label, dataset.classes)).encode())
-        digest.update(self._levels.astype("<f8").data)
-        for column in self.columns:
-            digest.update(ascii(_described(column.feature)).encode())
-            if isinstance(column, NumberColumn):
-                digest.update(column.levels.astype("<f8").data)
-            elif isinstance(column, TextColumn):
-                digest.update(ascii(column.vocabulary).encode())
-        digest.update(self.hashes.astype("<u8").data)
-        digest.update(dataset.weights[self.rows].astype("<f8").data)
-        found = digest.hexdigest()
-        if recorded not in ("", found) and dataset.as_format_1:
-            earlier = dataset.as_format_1()
-            return recorded if earlier and fingerprint(earlier) == recorded else found
-        return found
-
-
-def _described(f: Feature) -> tuple[object, ...]:
-    """Spelled out, so that a field added to Feature does not change saved fingerprints."""
-    first = f.name, f.kind, f.values, f.headers, f.missing, sorted(f.variants.items()), f.notations
-    sources = [(each.name, each.headers, each.missing, each.notations) for each in f.sources]
-    return (*first, f.reading, sources) if f.reading else first
-
-
-def fingerprint(dataset: Dataset, recorded: str = "") -> str:
-    return CanonicalOrder(dataset).fingerprint(recorded)

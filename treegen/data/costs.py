@@ -16,7 +16,7 @@ from treegen.model.values.numbers import parse_number
 from treegen.prose import quoted
 
 # `True` and `1.0` name the classes that they would be in the data.
-_spelled = Feature("", "category").category
+_spelled = Feature.of_categories("", []).read_cell
 
 
 def cost_table(given: Any) -> dict[str, dict[str, float]]:

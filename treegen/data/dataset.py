@@ -1,7 +1,7 @@
 """Encoded columns, and the labelled cases that the learner takes."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from treegen.model.expressions import Category, Record
 from treegen.model.policy import Policy
-from treegen.model.schema import Feature, Record
+from treegen.model.schema import Feature
 from treegen.model.tree import Tree
 from treegen.threads import in_runs
 
@@ -61,7 +62,7 @@ class CategoryColumn:
     def trimmed(self) -> "CategoryColumn":
         used, codes = _renumbered(self.codes)
         values = tuple(self.feature.values[index] for index in used)
-        return CategoryColumn(replace(self.feature, values=values), codes)
+        return CategoryColumn(self.feature.changed(Category, values=values), codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +131,8 @@ class Dataset:
     targets   each case's number, where the label is one; all are then of the class `ANY_NUMBER`
     extras    columns that group, order or segment the cases, whether or not they are features
     pinned    where these are the cases that a policy's pins left: the pins, with their own cases
-    as_format_1  reads the same cells again as format 1 did, whose fingerprints must still match
+    is_boolean   whether the label came as booleans
+    fingerprint  of the raw cells
     """
 
     label: str
@@ -149,7 +151,8 @@ class Dataset:
     extras: Mapping[str, Column] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
     pinned: Tree = ()
-    as_format_1: Callable[[], "Dataset | None"] | None = None
+    is_boolean: bool = False
+    fingerprint: str = ""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -168,7 +171,6 @@ class Dataset:
             self,
             labels=self.labels[rows],
             weights=self.weights[rows],
-            as_format_1=None,
             columns=columns,
             targets=None if self.targets is None else self.targets[rows],
             extras={name: column.take(rows) for name, column in self.extras.items()},

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ import pyarrow as pa
 from treegen.data.arrays import Mask, is_in, stripped
 from treegen.data.block import Block, concatenate
 from treegen.data.dataset import CategoryColumn, Dataset, Doubles
+from treegen.data.fingerprint import Fingerprint
 from treegen.data.infer import checks
 from treegen.data.infer.categories import missing_cells
 from treegen.data.infer.dates import declared_formats
@@ -29,13 +28,13 @@ from treegen.data.infer.labels import (
 from treegen.data.infer.order import declared_orders
 from treegen.data.names import check_names, find_column, match_names
 from treegen.data.notes import collected, collecting, note
-from treegen.data.readers import messages
 from treegen.data.readers.streams import STANDARD_INPUT
 from treegen.data.sampling import sample
 from treegen.data.sources import check_distinct, listed_if_paths, read_blocks, source_paths
 from treegen.errors import DataError, OptionError
+from treegen.model.expressions import Category, Cell, Kind, Record
 from treegen.model.recipe import CaseOptions, ReadOptions
-from treegen.model.schema import Feature, Kind, Record
+from treegen.model.schema import Feature
 from treegen.model.tasks import ANY_NUMBER
 from treegen.model.values.numbers import BLANKS
 from treegen.prose import counted, listed, quoted
@@ -67,54 +66,6 @@ def load_dataset(
     blocks = read_blocks(data, reading)
     table = concatenate(list(blocks)) if options.sample is None else sample(blocks, options.sample)
     can_reread = all(p != STANDARD_INPUT and (p.is_file() or p.is_dir()) for p in paths)
-    sources = tuple(path.resolve() for path in paths if can_reread)
-    # Only a model that exists can have an earlier fingerprint, so only then are the cells kept.
-    earlier = (
-        partial(_as_format_1, table, sources, reading, options, recorded) if recorded else None
-    )
-    tables = [table]
-    del table
-    return replace(
-        _dataset(tables, reading, options, recorded, extras, wanted),
-        sources=sources,
-        as_format_1=earlier,
-    )
-
-
-@collecting()
-def _as_format_1(
-    table: Block,
-    sources: Sequence[Path],
-    reading: ReadOptions,
-    options: CaseOptions,
-    recorded: CaseOptions,
-) -> Dataset | None:
-    if options.ordered or options.date_format:
-        return None
-    if table.source.holds == "mail" and sources and options.sample is None:
-        with messages.as_format_1():
-            table = concatenate(list(read_blocks(list(sources), reading)))
-    columns = {name: replace(column, missing=()) for name, column in table.columns.items()}
-    if table.source.holds == "mail":
-        del columns["traits"]
-    table = replace(table, columns=columns)
-    try:
-        return _dataset([table], reading, options, recorded, as_format_1=True)
-    except DataError:
-        return None
-
-
-def _dataset(
-    tables: list[Block],
-    reading: ReadOptions,
-    options: CaseOptions,
-    recorded: CaseOptions | None,
-    extras: Sequence[str] = (),
-    wanted: Sequence[str] = (),
-    as_format_1: bool = False,
-) -> Dataset:
-    """The one table is popped, so that no caller holds on to its text."""
-    table = tables.pop()
     origin = table.source.name
     check_names(list(table.columns), origin)
     if not len(table):
@@ -123,7 +74,6 @@ def _dataset(
     orders, formats = declared_orders(options.ordered, table), declared_formats(
         options.date_format, table
     )
-    hints = Hints(orders, formats, recorded is not None, as_format_1)
     if twice := sorted(
         {*orders, *filter(None, formats)}
         & {label_name, *(n for n in flags if flags[n] != "ignore")}
@@ -146,11 +96,13 @@ def _dataset(
         table, weights = _skip(table, ~known, "without a label"), weights[known]
         targets = targets[known]
         label = CategoryColumn(
-            Feature(label_name, "category", (ANY_NUMBER,)), np.ones(len(table), np.int32)
+            Feature.of_categories(label_name, [ANY_NUMBER]), np.ones(len(table), np.int32)
         )
     else:
         label = label_column(cells.copied(), origin, options.keep_case)
-    examples = _examples(table)
+    examples, fingerprint = _examples(table), Fingerprint(len(table))
+    for name in filter(None, [label_name, weight]):
+        fingerprint.add(DistinctCells(name, table.columns[name]))
     found = {name: find_column(name, table.named, origin, "the option") for name in extras}
     found |= {name: name for name in wanted if name in table.named and name != label_name}
     extra = {
@@ -170,9 +122,9 @@ def _dataset(
         labels if targets is None else quartiles(targets),
         reading,
         options,
-        hints,
+        Hints(orders, formats, recorded is not None, fingerprint),
     )
-    if label.feature.variants and keeps_case(cells, columns, hints):
+    if label.feature.find(Category)[0].variants and keeps_case(cells, columns):
         label = label_column(cells, origin, keep_case=True)
         labels = label.codes - 1
     left_out |= dict.fromkeys(ignored, REASONS["ignored"])
@@ -182,8 +134,10 @@ def _dataset(
     note(*checks.spelling_notes([label.feature, *(column.feature for column in columns)]))
     if targets is None:
         note(*checks.class_notes(label.feature))
-    if reading.missing and not as_format_1:
-        columns = [replace(c, feature=_marked(c.feature, reading.missing)) for c in columns]
+    if markers := set(reading.missing) - {""}:
+        # They hold for new records too, in the columns where training had no use for them.
+        change = {"missing": lambda cell: tuple(sorted({*cell.missing, *markers}))}
+        columns = [replace(c, feature=c.feature.changed(Cell, **change)) for c in columns]
     return Dataset(
         label=label_name,
         classes=label.feature.values,
@@ -197,20 +151,10 @@ def _dataset(
         targets=targets,
         target_notations=notations,
         extras=extra,
+        sources=tuple(path.resolve() for path in paths if can_reread),
+        is_boolean=cells.type == "boolean",
+        fingerprint=str(fingerprint),
     )
-
-
-def _marked(feature: Feature, markers: Sequence[str]) -> Feature:
-    """`--missing` holds for new records too, in the columns where training had no use for it."""
-
-    def joined(own: Sequence[str]) -> tuple[str, ...]:
-        return tuple(sorted({*own, *markers} - {""}))
-
-    if feature.sources:
-        return replace(
-            feature, sources=tuple(replace(s, missing=joined(s.missing)) for s in feature.sources)
-        )
-    return replace(feature, missing=joined(feature.missing))
 
 
 def left_out_notes(dataset: Dataset) -> Iterator[str]:

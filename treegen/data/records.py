@@ -192,4 +192,4 @@ def _shown_columns(block: Block) -> dict[str, str]:
 
 
 def _column(block: Block, name: str) -> RawColumn:
-    return block.columns.get(name) or RawColumn(pa.nulls(len(block), pa.string()))
+    return block.columns.get(name) or RawColumn(pa.nulls(len(block), pa.string()), is_sparse=True)

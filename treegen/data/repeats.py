@@ -44,7 +44,7 @@ def copy_groups(cases: Dataset) -> Rows:
     Labels have no say. Nor has a date, such as a snapshot's, where the rest is beyond chance.
     """
     groups = np.arange(len(cases))
-    undated = tuple(column for column in cases.columns if not column.feature.sources)
+    undated = tuple(column for column in cases.columns if not column.feature.is_dated)
     for columns in dict.fromkeys([cases.columns, undated]):
         hashes = value_hashes(columns, len(cases))
         _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)

@@ -1,23 +1,36 @@
 """One model on its way into one target: all that a target's `emit` is given."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from treegen.emitter.codegen.functions import Code
-from treegen.emitter.codegen.inputs import reading_context
+from treegen.emitter.codegen.grammar import in_ascii, reading_grammar
+from treegen.emitter.codegen.lowering import Lowering, Primitives
 from treegen.emitter.codegen.syntax import Syntax
 from treegen.emitter.codegen.tables import explanation_tables
+from treegen.emitter.codegen.words import words_grammar
 from treegen.emitter.header import header_lines
+from treegen.emitter.needs import is_boolean
 from treegen.emitter.rendering import render
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions
-from treegen.model.rules.ruleset import PASSED_ON, RuleSet
-from treegen.model.tasks import Ranking, Regression
+from treegen.model.rules.ruleset import RuleSet
 
 # Each file's text, by its name.
 Files = dict[str, str]
+
+
+class Input(NamedTuple):
+    """A tested feature: its identifier, its name as a literal, and the code that reads it."""
+
+    name: str
+    key: str
+    kind: str
+    type: str
+    read: str
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,7 @@ class Job:
     @property
     def returns_rules(self) -> bool:
         """Whether the rule functions give a rule, with its number, and not just its label."""
-        return self.options.explain or isinstance(self.model.task, Ranking)
+        return self.options.explain or self.model.has_scores
 
     @cached_property
     def header(self) -> list[str]:
@@ -50,32 +63,58 @@ class Job:
     def task_context(self, syntax: Syntax) -> dict[str, Any]:
         """What the rules answer, as a language's templates need it."""
         task = self.model.task
-        is_number = isinstance(task, Regression)
-        ranked = (task.positive, task.negative) if isinstance(task, Ranking) else ()
-        abstain = None if isinstance(task, Regression) else task.abstain
         return {
-            "entry": "predict" if is_number else "classify",
-            "noun": "number" if is_number else "label",
-            "field": "value" if is_number else "label",
-            "answer_type": syntax.types["number"] if is_number else "Label",
+            "header": list(map(syntax.comment, self.header)),
+            "entry": task.entry,
+            "noun": task.noun,
+            "field": task.field,
+            "answer_type": "Label" if self.model.classes else syntax.types["number"],
             "returns_rules": self.returns_rules,
-            "scored": list(map(syntax.string, ranked)),
-            "abstain": abstain and syntax.string(abstain),
+            "scored": [syntax.answer(task, label) for label in task.ranked],
+            "abstain": task.abstain and syntax.string(task.abstain),
         }
 
-    def code_context(self, syntax: Syntax) -> dict[str, Any]:
-        """What the templates of a language with functions get; see docs/templates.md."""
-        explain = self.options.explain
-        code = Code(self.rules, syntax, self.returns_rules)
+    def reading_context(self, lowering: Lowering, literal: Callable[[str], str]) -> dict[str, Any]:
+        """What the templates of readers get, once all is lowered. `literal` gives ASCII strings."""
+        keys = "".join(column for feature in self.rules.features for column in feature.columns)
+        return {
+            "needs": lowering.needs,
+            "constants": list(lowering.constants.values()),
+            "grammar": reading_grammar(literal, keys.isascii()),
+            "words": words_grammar(self.rules, literal),
+        }
+
+    def script_context(
+        self, syntax: Syntax, primitives: Primitives, types: Mapping[str, str] | None = None
+    ) -> dict[str, Any]:
+        """For a language whose rules take each feature by itself; see docs/templates.md."""
+        features, options = self.rules.features, self.options
+        booleans = [f.name for f in features if syntax.boolean and is_boolean(f, options)]
+        types = {**(types or {}), **{name: syntax.types["boolean"] for name in booleans}}
+        code = Code(self.rules, syntax, self.returns_rules, types)
+        lowering = Lowering(self.rules, syntax, primitives, options, list(code.locals.values()))
+        inputs = [
+            Input(
+                code.locals[f.name],
+                syntax.string(f.name),
+                f.kind,
+                code.types[f.name],
+                (
+                    lowering.call("boolean", of=lowering.cell(f.inputs[0], f))
+                    if f.name in booleans
+                    else lowering.value(f)
+                ),
+            )
+            for f in features
+        ]
         return {
             **self.task_context(syntax),
-            "header": [syntax.comment(line) for line in self.header],
-            "labels": [syntax.string(label) for label in self.model.classes],
+            **self.reading_context(lowering, in_ascii(syntax.string)),
+            "labels": [syntax.answer(self.model.task, label) for label in self.model.classes],
             "functions": code.functions,
-            "explain": explain,
-            "tables": explanation_tables(self.rules, syntax) if explain else {},
-            "passed_on": syntax.string(PASSED_ON) if len(self.rules.stages) > 1 else None,
-            **reading_context(self.rules, syntax, code.locals, self.options.strict),
+            "inputs": inputs,
+            "explain": options.explain,
+            "tables": explanation_tables(self.rules, syntax) if options.explain else {},
         }
 
     def render(self, template: str, **context: object) -> str:

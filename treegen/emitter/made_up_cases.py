@@ -11,13 +11,15 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from treegen.emitter.probes import UNSEEN, spelled
+from treegen.emitter.probes import UNSEEN, is_refused, spelled
 from treegen.model.conditions import Categories, Compound, Condition, Numbers, Simple, Word
+from treegen.model.expressions import Record
 from treegen.model.policy.literals import last_value, number_within
 from treegen.model.policy.search import Inputs
+from treegen.model.recipe import EmitOptions
 from treegen.model.rules.chains import Body, Chain, Rule
 from treegen.model.rules.ruleset import RuleSet
-from treegen.model.schema import Feature, Record
+from treegen.model.schema import Feature
 
 # Beyond so many pairs of rules, two branches are taken to answer alike.
 _MOST_PAIRS = 400
@@ -30,27 +32,21 @@ _SHIFTS = (0, -7, 7, -373, 373)
 _Spot = tuple[int, Body, int]
 
 
-def case_lines(rules: RuleSet, is_strict: bool) -> list[str]:
+def case_lines(rules: RuleSet, options: EmitOptions) -> list[str]:
     """JSON lines, by rule. Their answers are the reference predictor's."""
     model, cases = rules.model, set()
     numbers = {id(leaf): rule.number for rule in rules.rules for leaf in rule.leaves.values()}
+    blank = dict.fromkeys(name for feature in model.tested_features for name in feature.columns)
     for record in _Maker(rules).records():
-        case: dict[str, Any] = {"rule": numbers[id(model.leaf_for(record))]}
-        if is_strict and any(_is_unseen(feature, record) for feature in rules.features):
+        whole = {**blank, **record}
+        case: dict[str, Any] = {"rule": numbers[id(model.leaf_for(whole))]}
+        if is_refused(model, whole, options):
             case["refused"] = True
         else:
-            case["label" if model.classes else "value"] = model.predict(record)
-            case |= {"score": model.score(record)} if model.has_scores else {}
-        cases.add((case["rule"], json.dumps(case | {"record": record}) + "\n"))
+            case[model.task.field] = model.predict(whole)
+            case |= {"score": model.score(whole)} if model.has_scores else {}
+        cases.add((case["rule"], json.dumps(case | {"record": whole}) + "\n"))
     return [line for _, line in sorted(cases)]
-
-
-def _is_unseen(feature: Feature, record: Record) -> bool:
-    return (
-        feature.name in record
-        and record[feature.name] not in (None, *feature.values)
-        and bool(feature.values)
-    )
 
 
 class _Maker:
@@ -133,11 +129,12 @@ class _Maker:
                     if number is not None and abs(number) < 1e15 and number % 1 == 0
                     else number
                 )
-            read = [self._features[name] for name in values if self._features[name].reading]
+            read = [self._features[name] for name in values if self._features[name].scale]
             for shift in _SHIFTS if read else (0,):
                 with suppress(OverflowError):
                     record = spelled(values, read, shift)
-                    if all(part.holds(self._features[part.feature].read(record)) for part in parts):
+                    whole = {column: None for f in read for column in f.columns} | dict(record)
+                    if all(part.holds(self._features[part.feature].read(whole)) for part in parts):
                         return record
         return None
 
@@ -175,11 +172,11 @@ def _values(comparison: Simple, feature: Feature) -> Iterator[Simple]:
         bounds = list(filter(math.isfinite, (comparison.above, comparison.at_most)))
         yield from [] if bounds else [Numbers(name)]
         for bound in bounds:
-            if feature.reading == "hours":
+            if feature.scale == "hours":
                 low = math.floor(bound * 3600) / 3600
                 high = (math.floor(bound * 3600) + 1) / 3600
             else:
                 low, after = last_value(feature, bound), Numbers(name, above=bound)
                 high = number_within(feature, after) or 0.0
-                high = high if feature.reading else math.nextafter(bound, math.inf)
+                high = high if feature.scale else math.nextafter(bound, math.inf)
             yield from (Numbers(name, math.nextafter(x, -math.inf), x) for x in (low, high))

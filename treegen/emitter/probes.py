@@ -7,6 +7,7 @@ from datetime import datetime, time, timedelta
 from itertools import count
 from typing import Any
 
+from treegen.emitter.needs import is_boolean
 from treegen.model.conditions import (
     Categories,
     Compound,
@@ -16,10 +17,12 @@ from treegen.model.conditions import (
     Simple,
     within,
 )
+from treegen.model.expressions import Category, Record
 from treegen.model.model import Model
+from treegen.model.recipe import EmitOptions
 from treegen.model.rules.chains import lower
 from treegen.model.rules.paths import Step, steps_of
-from treegen.model.schema import Feature, Record
+from treegen.model.schema import Feature
 from treegen.model.values.words import text_with
 
 UNSEEN = "a value never seen"
@@ -41,9 +44,20 @@ def probes(model: Model, per_leaf: int = EDGES) -> Iterator[tuple[Record, str | 
 
     With fewer than EDGES probes a leaf, the leaves take the edges in turn.
     """
-    read = [feature for feature in model.tested_features if feature.reading]
+    read = [feature for feature in model.tested_features if feature.scale]
+    blank = dict.fromkeys(name for feature in model.tested_features for name in feature.columns)
     for values, label in _values(model, per_leaf):
-        yield spelled(values, read) if read else values, label
+        yield {**blank, **(spelled(values, read) if read else values)}, label
+
+
+def is_refused(model: Model, record: Record, options: EmitOptions) -> bool:
+    """Whether it has an unseen value that `--strict`, or a real boolean, has no room for."""
+    closed = (f for f in model.rules.features if options.strict or is_boolean(f, options))
+    categories = (category for feature in closed for category in feature.find(Category))
+    return any(
+        c.evaluate(record, False) not in ("", *c.values, *["true", "false"] * (not options.strict))
+        for c in categories
+    )
 
 
 def spelled(values: Record, features: Sequence[Feature], shift: int = 0) -> Record:
@@ -53,23 +67,23 @@ def spelled(values: Record, features: Sequence[Feature], shift: int = 0) -> Reco
     """
     cells = {name: value for name, value in values.items() if all(name != f.name for f in features)}
     moments: dict[str, datetime] = {}
-    for feature in sorted(features, key=lambda feature: _TURNS.index(feature.reading)):
+    for feature in sorted(features, key=lambda feature: _TURNS.index(feature.scale)):
         if (value := values.get(feature.name)) is None:
             continue
         start, end = feature.columns[0], feature.columns[-1]
         moment = moments.get(start, _SOME_DAY)
-        if feature.reading == "order":
+        if feature.scale == "order":
             cells[start] = feature.literal(value)
-        elif feature.reading == "date":
+        elif feature.scale == "date":
             moments[start] = datetime.fromisoformat(feature.literal(value)) + timedelta(shift)
-        elif feature.reading == "time":
+        elif feature.scale == "time":
             moments[start] = datetime.combine(moment, time.fromisoformat(feature.literal(value)))
-        elif feature.reading == "month" and value in feature.codes:
+        elif feature.scale == "month" and value in feature.codes:
             moments[start] = moment.replace(month=feature.codes[value], day=min(moment.day, 21))
-        elif feature.reading == "weekday" and value in feature.codes:
+        elif feature.scale == "weekday" and value in feature.codes:
             moments[start] = moment + timedelta((feature.codes[value] - 1 - moment.weekday()) % 7)
         elif start != end:
-            unit = 1 if feature.reading == "days" else 3600
+            unit = 1 if feature.scale == "days" else 3600
             steps = math.floor(max(-1e5, min(value, 1e5)) * unit + 1e-6)
             span = timedelta(days=steps) if unit == 1 else timedelta(seconds=steps)
             with suppress(OverflowError):

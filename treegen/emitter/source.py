@@ -37,6 +37,7 @@ def emit_files(
         options,
         explain=options.explain and "explain" in declared.options,
         strict=options.strict and "strict" in declared.options,
+        inputs=options.inputs if "inputs" in declared.options else "text",
     )
     files: dict[str, str] = _module(target).emit(_job(model, options, file_name, model_file))
     return files

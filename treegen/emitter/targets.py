@@ -30,18 +30,19 @@ class Target(NamedTuple):
     stem: str = "rules"
 
 
-_TYPED = ("explain", "name", "strict")
+_CODE = ("explain", "inputs", "strict")
+_TYPED = (*_CODE, "name")
 TARGETS = {
-    "python": Target("Python", ".py", "languages.python", ["explain", "strict", "tests"]),
+    "python": Target("Python", ".py", "languages.python", (*_CODE, "tests")),
     "tcl": Target("Tcl", ".tcl", "languages.tcl", ["explain", "name", "strict"]),
-    "javascript": Target("JavaScript", ".mjs", "languages.javascript", ["explain", "strict"]),
-    "typescript": Target("TypeScript", ".ts", "languages.typescript", ["explain", "strict"]),
+    "javascript": Target("JavaScript", ".mjs", "languages.javascript", _CODE),
+    "typescript": Target("TypeScript", ".ts", "languages.typescript", _CODE),
     "java": Target("Java", ".java", "languages.java", _TYPED, has_enums=True, stem="Rules"),
     "go": Target("Go", ".go", "languages.go", _TYPED, has_enums=True),
-    "rust": Target("Rust", ".rs", "languages.rust", ["explain", "strict"], has_enums=True),
+    "rust": Target("Rust", ".rs", "languages.rust", _CODE, has_enums=True),
     "csharp": Target("C#", ".cs", "languages.csharp", _TYPED, has_enums=True, stem="Rules"),
     "sql": Target(
-        "SQL", ".sql", "sql.query", ["dialect", "table", "expression", "answer", "strict"]
+        "SQL", ".sql", "sql.query", ["dialect", "table", "expression", "answer", "inputs", "strict"]
     ),
     "c": Target("C", ".h", "languages.c", ["explain", "name"], has_words=False, has_enums=True),
     "svg": Target("SVG", ".svg", "pictures.svg"),

@@ -1,15 +1,14 @@
 """Run the Python that was just emitted, and compare it with the reference predictor."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from types import ModuleType
 
-from treegen.emitter.probes import EDGES, probes
+from treegen.emitter.probes import EDGES, is_refused, probes
 from treegen.emitter.source import emit_source
 from treegen.errors import EmitError
+from treegen.model.expressions import Record
 from treegen.model.model import Model
-from treegen.model.schema import Record, plain_key
-from treegen.model.tasks import Ranking
+from treegen.model.recipe import EmitOptions
 from treegen.prose import listed, quoted, visible
 
 # Each of these probes goes to the predictor; a later one, only if it misses its leaf's label.
@@ -18,23 +17,31 @@ _PREDICTED_PROBES = 500
 _LARGE = 3_000
 
 Classify = Callable[[Record], object]
+_DEFAULTS = EmitOptions()
 
 
-def verify(model: Model, texts: Iterable[tuple[str, str]], examples: Sequence[Record] = ()) -> None:
-    """Runs the Python among these pairs of target and text or, with none, the default Python."""
-    sources = [text for target, text in texts if target == "python"]
-    for source in sources or [emit_source(model, "python")]:
-        verify_python(source, model, examples)
+def verify(
+    model: Model, texts: Iterable[tuple[str, EmitOptions]], examples: Sequence[Record] = ()
+) -> None:
+    """Runs these Python modules or, with none, the default one."""
+    for source, options in list(texts) or [(emit_source(model, "python"), _DEFAULTS)]:
+        verify_python(source, model, examples, options)
 
 
-def verify_python(source: str, model: Model, examples: Sequence[Record]) -> None:
+def verify_python(
+    source: str, model: Model, examples: Sequence[Record], options: EmitOptions = _DEFAULTS
+) -> None:
     """Raises EmitError unless the source gives the model's label for every example and probe."""
     classify = _loaded(source, model)
-    for record in examples:
+    # The examples of a file are text, which typed code may refuse.
+    for record in () if options.inputs == "typed" else examples:
         _compare(classify, model, record)
     is_large = sum(map(len, model.trees)) > _LARGE
     for number, (record, label) in enumerate(probes(model, 1 if is_large else EDGES)):
-        if number < _PREDICTED_PROBES or _outcome(classify, record) != label:
+        is_due = number < _PREDICTED_PROBES or _outcome(classify, record) != (
+            label and model.task.answer(label)
+        )
+        if is_due and not is_refused(model, record, options):
             _compare(classify, model, record)
 
 
@@ -43,32 +50,16 @@ def _loaded(source: str, model: Model) -> Classify:
     module = ModuleType(__name__)
     try:
         exec(compile(source, "<emitted Python>", "exec"), vars(module))  # noqa: S102
-        classify: Classify = getattr(module, "classify" if model.classes else "predict")
-        score = module.score if isinstance(model.task, Ranking) else None
+        classify: Classify = getattr(module, model.task.entry)
+        score = module.score if model.has_scores else None
     except Exception as error:
         raise _failure(f"does not load: {_described(error)}") from error
-    answer: Classify = (lambda record: (classify(record), score(record))) if score else classify
-    return partial(_unless_refused, answer, model) if "is not in the record" in source else answer
-
-
-def _unless_refused(answer: Classify, model: Model, record: Record) -> object:
-    """`--strict` refuses an absent key, which is filled in, and an unseen value, which is let be."""
-    features = model.tested_features
-    if any(
-        f.values and f.category(record.get(f.name)) not in ("", *f.values)
-        for f in features
-        if not f.sources
-    ):
-        return _expected(model, record)
-    keys = set(map(plain_key, record))
-    absent = [name for f in features for name in f.columns if name not in record]
-    absent = [name for name in absent if not (model.has_distinct_keys and plain_key(name) in keys)]
-    return answer({**dict.fromkeys(absent), **record})
+    return (lambda record: (classify(record), score(record))) if score else classify
 
 
 def _expected(model: Model, record: Record) -> object:
     answer = model.predict(record)
-    return (answer, model.score(record)) if isinstance(model.task, Ranking) else answer
+    return (answer, model.score(record)) if model.has_scores else answer
 
 
 def _outcome(classify: Classify, record: Record) -> object:

@@ -6,29 +6,26 @@ from functools import partial
 
 import numpy as np
 
-from treegen.engines.counting import Cell, Counter, cells_by_leaf, tally_of
+from treegen.engines.counting import Counter, RowGroup, cells_by_leaf, tally_of
 from treegen.engines.sampling import real_weights
 from treegen.learner.answers.evidence import to_report, with_leaves
-from treegen.learner.answers.finish import answered
+from treegen.learner.answers.finish import label_leaves
 from treegen.learner.answers.monotone import monotone_numbers
 from treegen.learner.answers.numbers import leaf_number
 from treegen.learner.answers.scores import scored
+from treegen.learner.objectives import UNANSWERED, LogLoss
 from treegen.learner.policy.columns import at_cuts, testable
 from treegen.learner.policy.pins import unpinned
 from treegen.learner.problem import problem_of
 from treegen.learner.settings import settings_of
-from treegen.learner.task import UNANSWERED, Ranking
-from treegen.learner.task_options import task_of
+from treegen.learner.task_options import objective_of
 from treegen.model.model import Model
-from treegen.model.tasks import Regression, typical_error
+from treegen.model.tasks import Regression
 from treegen.model.tree import Node, Tree, features_of
 from treegen.prose import decimal
 
-# An update keeps a number that is within this share of a typical error of today's.
-_NEAR_ENOUGH = 0.2
 
-
-def reopened(model: Model, old: Model | None) -> Model:
+def clear_evidence(model: Model, old: Model | None) -> Model:
     """Nodes report nothing yet, but for those that stand where they did before an update."""
     trees = [[node._replace(reported=UNANSWERED) for node in tree] for tree in model.trees]
     for tree, before in zip(trees, old.trees if old else ()):
@@ -48,8 +45,14 @@ def _asks(node: Node) -> object:
     return node.test and (features_of(node.test), len(node.children))
 
 
-def with_answers(model: Model, cells: Sequence[Cell], counter: Counter, old: Model | None) -> Model:
-    """This counts again where the counts have changed what is to be counted."""
+def with_answers(
+    model: Model, cells: Sequence[RowGroup], counter: Counter, old: Model | None
+) -> Model:
+    """The query runs again if the tree changes here.
+
+    A leaf's new number moves the errors that are summed for it, and an operating point may divide
+    a rule, whose parts were then counted only on the sample.
+    """
     if isinstance(model.task, Regression):
         numbered = _with_numbers(model, cells, counter)
         is_same = [n.label for n in numbered.trees[-1]] == [n.label for n in model.trees[-1]]
@@ -58,11 +61,11 @@ def with_answers(model: Model, cells: Sequence[Cell], counter: Counter, old: Mod
     if len(finished.trees[-1]) == len(model.trees[-1]):
         return finished
     # Rules were divided at the operating point, and tallied on the sample.
-    model = reopened(finished, old)
+    model = clear_evidence(finished, old)
     return _with_labels(_tallied(model, counter.cells(model)), counter, old, is_final=True)
 
 
-def _tallied(model: Model, cells: Sequence[Cell]) -> Model:
+def _tallied(model: Model, cells: Sequence[RowGroup]) -> Model:
     """A leaf whose evidence has moved reports today's, and has no score yet."""
     found = cells_by_leaf(model, cells)
     classes = tuple({name: None for cell in cells for name in cell.tally.cases})
@@ -87,10 +90,10 @@ def _with_labels(
     if learning.positive is not None:
         weights = real_weights(cases)
         cases = replace(cases, weights=weights * (cases.weights.sum() / weights.sum()))
-    task = task_of(cases, learning)
+    task = objective_of(cases, learning)
 
     def labelled(leaf: Node) -> Node:
-        if leaf.test or isinstance(task, Ranking):
+        if leaf.test or isinstance(task, LogLoss):
             return leaf
         own = [name for name in cases.classes if name == leaf.label]
         weights = leaf.reported.weights
@@ -99,17 +102,17 @@ def _with_labels(
     *pins, tree = model.trees
     if pins:
         cases = unpinned(cases, pins[0])
-        pins = [scored(pins[0], task)] if isinstance(task, Ranking) else pins
+        pins = [scored(pins[0], task)] if isinstance(task, LogLoss) else pins
     settings = settings_of(learning)
     if is_final:
         settings = replace(settings, max_leaves=sum(not node.test for node in tree))
-    problem = problem_of(rest := testable(cases), task_of(rest, learning))
+    problem = problem_of(rest := testable(cases), objective_of(rest, learning))
     before: Tree = old.trees[-1] if old else ()
-    tree = answered(tuple(map(labelled, tree)), problem, settings, learning, before)
+    tree = label_leaves(tuple(map(labelled, tree)), problem, settings, learning, before)
     return replace(model, trees=(*pins, at_cuts(tree, model.policy.cuts)))
 
 
-def _with_numbers(model: Model, cells: Sequence[Cell], counter: Counter) -> Model:
+def _with_numbers(model: Model, cells: Sequence[RowGroup], counter: Counter) -> Model:
     found, index = cells_by_leaf(model, cells), len(model.trees) - 1
     by_median = model.recipe.learning.loss == "absolute"
 
@@ -118,12 +121,9 @@ def _with_numbers(model: Model, cells: Sequence[Cell], counter: Counter) -> Mode
         if not bins or not any(each.absolute_error for each in bins):
             return leaf
         weights = np.array([each.weight for each in bins])
-        means = np.clip([each.total / each.weight for each in bins], *counter.tame_range)
-        number = leaf_number(means, weights, by_median)
-        is_near = abs(number - float(leaf.label or "")) <= _NEAR_ENOUGH * typical_error(bins)
-        if leaf.reported.size and is_near:
-            return leaf
-        return leaf._replace(label=decimal(number), reported=UNANSWERED)
+        means = np.clip([each.total / each.weight for each in bins], *counter.outlier_limits)
+        number, is_near = leaf_number(leaf, means, weights, by_median)
+        return leaf if is_near else leaf._replace(label=decimal(number), reported=UNANSWERED)
 
     tree = tuple(numbered(*each) for each in enumerate(model.trees[index]))
     pooled = monotone_numbers(tree, counter.cases)

@@ -12,14 +12,14 @@ import pyarrow as pa
 
 from treegen import progress
 from treegen.data.dataset import Dataset
-from treegen.emitter.sql.reading import reading
 from treegen.engines.drivers import values
-from treegen.engines.leaves import ANY_MARKER, Leaves
+from treegen.engines.leaves import Leaves, reading
 from treegen.engines.sampling import Sample
 from treegen.errors import DataError
-from treegen.learner.outliers import tame_range
+from treegen.learner.outliers import outlier_limits
 from treegen.learner.settings import weighted
 from treegen.learner.task_options import with_two_classes
+from treegen.model.expressions import Cell, ColumnType, Number
 from treegen.model.model import Model
 from treegen.model.schema import Feature
 from treegen.model.tasks import ANY_NUMBER
@@ -34,7 +34,7 @@ _LIMBS = 3
 _LARGEST = 1e100
 
 
-class Cell(NamedTuple):
+class RowGroup(NamedTuple):
     """Rows with the same leaf in each tree, and of one class or in one bin."""
 
     places: tuple[int, ...]
@@ -49,7 +49,7 @@ class Counter:
     sample: Sample
     cases: Dataset
 
-    def cells(self, model: Model, *others: Tree) -> list[Cell]:
+    def cells(self, model: Model, *others: Tree) -> list[RowGroup]:
         """With the places in the model's trees, and then in any others."""
         population = self.sample.population
         progress.report(f"Counting each rule's cases in {counted(population.survey.rows, 'row')}")
@@ -111,23 +111,29 @@ class Counter:
         )
 
     @cached_property
-    def tame_range(self) -> tuple[float, float]:
+    def outlier_limits(self) -> tuple[float, float]:
         """Wider than the sample's, since the table's own extremes lie a little further out."""
-        low, high = tame_range(self.cases)
+        low, high = outlier_limits(self.cases)
         return (2 * low - high, 2 * high - low) if low < high else (-_LARGEST, _LARGEST)
 
     def _number(self, name: str | None) -> str:
         population = self.sample.population
         if name is None:
             return self._double(1)
-        table, markers = population.table, list(population.table.database.reading.missing)
+        table = population.table
         kind = table.empty.schema.field(population.headers[name]).type
-        if not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
-            markers += ANY_MARKER
+        type: ColumnType = (
+            "float32" if kind == pa.float32() else "float" if kind == pa.float64() else ""
+        )
+        cell = Cell(
+            name,
+            "integer" if pa.types.is_integer(kind) else type,
+            missing=table.database.reading.missing,
+        )
         notations = ("decimal comma",) * (table.database.reading.decimal == ",")
         if name == population.label:
             notations = self.cases.target_notations or notations
-        feature = Feature(name, "number", missing=tuple(markers), notations=notations)
+        feature = Feature(name, Number(cell, notations))
         return "\n".join([*reading(feature, (), table.dialect), ""])
 
     def _double(self, number: float) -> str:
@@ -178,7 +184,7 @@ class Counter:
 
     def _bin(self) -> str:
         """Its sign is the error's, so the bins' sums give the absolute error too."""
-        low, high = map(self._double, self.tame_range)
+        low, high = map(self._double, self.outlier_limits)
         size = "abs(y - a.answer)"
         return (
             "CASE WHEN y > a.answer THEN 1 WHEN y < a.answer THEN -1 WHEN y = a.answer THEN 0 END "
@@ -188,13 +194,13 @@ class Counter:
 
     def _tallied(
         self, model: Model, found: Sequence[tuple[tuple[int, ...], int, int, Sequence[float]]]
-    ) -> Iterator[Cell]:
+    ) -> Iterator[RowGroup]:
         if self.cases.targets is not None:
             for places, key, count, (weight, error, squares) in found:
                 index, position = list(path_of(model, places))[-1]
                 total = float(model.trees[index][position].label or "") * weight + error
                 tally = Tally({ANY_NUMBER: count}, {ANY_NUMBER: weight}, total, abs(error), squares)
-                yield Cell(places, key, tally)
+                yield RowGroup(places, key, tally)
             return
         classes, learning = self.sample.classes, model.recipe.learning
         labels = np.array([code for _, code, _, _ in found], np.int32)
@@ -211,7 +217,7 @@ class Counter:
             found, cells.labels.tolist(), cells.weights.tolist()
         ):
             name = cells.classes[code]
-            yield Cell(places, code, Tally({name: count}, {name: weight}))
+            yield RowGroup(places, code, Tally({name: count}, {name: weight}))
 
 
 def path_of(model: Model, places: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -222,7 +228,7 @@ def path_of(model: Model, places: Sequence[int]) -> Iterator[tuple[int, int]]:
             return
 
 
-def cells_by_leaf(model: Model, cells: Sequence[Cell]) -> dict[tuple[int, int], list[Cell]]:
+def cells_by_leaf(model: Model, cells: Sequence[RowGroup]) -> dict[tuple[int, int], list[RowGroup]]:
     found = defaultdict(list)
     for cell in sorted(cells, key=lambda cell: cell.key):
         for leaf in path_of(model, cell.places):
@@ -230,7 +236,7 @@ def cells_by_leaf(model: Model, cells: Sequence[Cell]) -> dict[tuple[int, int], 
     return dict(found)
 
 
-def tally_of(cells: Sequence[Cell]) -> Tally:
+def tally_of(cells: Sequence[RowGroup]) -> Tally:
     return combined(cell.tally for cell in cells)
 
 

@@ -71,7 +71,7 @@ def only_columns(data: Any, names: Iterable[str]) -> Any:
     return replace(data, columns=tuple(names)) if isinstance(data, Database) else data
 
 
-def located(data: Any, options: Keywords) -> Any:
+def resolve_source(data: Any, options: Keywords) -> Any:
     """A `Database`, where the data and the options name one. Any other data is as it was."""
     run = with_options(RunOptions(), options)
     found = data if isinstance(data, Database) else _database(data, run)

@@ -58,6 +58,7 @@ class FileTable:
         assert first is not None
         self.columns = sorted(first.named, key=lambda name: name == first.label)
         self.zones = {name: c.zone for name, c in first.columns.items() if c.zone}
+        self.is_csv = any(layout.types is None for layout in self._layouts)
         self.durations = [name for name, c in first.columns.items() if c.declared == "duration"]
 
     def select(self, dialect: Dialect, scan: Callable[[Scan], str]) -> str:

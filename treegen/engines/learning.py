@@ -11,7 +11,7 @@ from treegen import progress
 from treegen.data.dataset import Dataset
 from treegen.data.loading import load_dataset
 from treegen.data.sources import Blocks
-from treegen.engines.answers import reopened, with_answers
+from treegen.engines.answers import clear_evidence, with_answers
 from treegen.engines.counting import Counter, cells_by_leaf, tally_of
 from treegen.engines.database import Database
 from treegen.engines.population import Population
@@ -66,7 +66,7 @@ def recounted(
 
 def learned(sample: Sample, cases: Dataset, recipe: Recipe, old: Model | None = None) -> Model:
     """From the sample's prepared cases. With `old`, this is an update."""
-    if old and recipe.fingerprint == old.recipe.fingerprint and cases.policy == old.policy:
+    if old and recipe.has_cases_of(old.recipe) and cases.policy == old.policy:
         return replace(old, recipe=recipe)
     # Only all the rows, at their real rates, can tell where an operating point lies.
     no_floors: dict[str, Any] = dict.fromkeys(FLOORS)
@@ -76,7 +76,7 @@ def learned(sample: Sample, cases: Dataset, recipe: Recipe, old: Model | None = 
     recipe = replace(recipe, learning=chosen)
     cases = under_old_names(cases, old) if old else cases
     counter = Counter(sample, cases)
-    model, cells = with_small_rules(reopened(replace(model, recipe=recipe), old), counter)
+    model, cells = with_small_rules(clear_evidence(replace(model, recipe=recipe), old), counter)
     model = with_answers(model, cells, counter, old)
     _check_counts(model, cases, sample)
     for breach in breaches(model, model.policy):

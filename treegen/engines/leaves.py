@@ -4,20 +4,20 @@ The emitted CASE gives a tidied rule, which may stand for several leaves.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 from treegen.emitter.sql.conditions import Conditions, Term
 from treegen.emitter.sql.dialect import Dialect
-from treegen.emitter.sql.reading import reading
+from treegen.emitter.sql.reading import Reading
 from treegen.emitter.sql.words import is_address
 from treegen.model.conditions import Simple, Word
+from treegen.model.expressions import Cell, Number
 from treegen.model.model import Model
 from treegen.model.schema import Feature
 from treegen.model.tree import Tree, branch_conditions
 from treegen.model.values.numbers import NO_NUMBER
 
-ANY_MARKER = tuple(dict.fromkeys(c(m) for m in NO_NUMBER for c in (str, str.upper, str.title)))
+_ANY_MARKER = tuple(dict.fromkeys(c(m) for m in NO_NUMBER for c in (str, str.upper, str.title)))
 
 
 class Leaves:
@@ -29,20 +29,21 @@ class Leaves:
 
     def __init__(self, model: Model, trees: Sequence[Tree], dialect: Dialect) -> None:
         self._features = features = model.feature_named
+        self._string = dialect.string
         self._conditions = Conditions(dialect, features, self._value_of)
         # A text's addresses are read apart from its words.
         self._tests: dict[tuple[str, bool], list[Simple]] = defaultdict(list)
         self.places = [self._case(tree, _sizes(tree), 0) for tree in trees]
         self.inputs = [
-            "\n".join([*reading(_with_any_marker(features[name]), tests, dialect), f"AS f{place}"])
+            "\n".join([*reading(features[name], tests, dialect), f"AS f{place}"])
             for place, ((name, _), tests) in enumerate(self._tests.items())
         ]
         self.columns = sorted({c for name, _ in self._tests for c in features[name].columns})
 
-    def _value_of(self, test: Simple) -> Term:
+    def _value_of(self, test: Simple) -> tuple[Term, Callable[[str], str]]:
         key = test.feature, isinstance(test, Word) and is_address(test.word)
         self._tests[key].append(test)
-        return [f"f.f{list(self._tests).index(key)}"]
+        return [f"f.f{list(self._tests).index(key)}"], self._string
 
     def _case(self, tree: Tree, sizes: Sequence[int], position: int) -> str:
         """The largest branch goes on in the same CASE, so the depth is at most log2 of the size."""
@@ -56,13 +57,12 @@ class Leaves:
         return f"CASE {' '.join(whens)} ELSE {position} END" if whens else str(position)
 
 
-def _with_any_marker(feature: Feature) -> Feature:
-    """The rows outside the sample may spell "no value" in a way that it did not."""
-    if feature.sources:
-        sources = (replace(each, missing=(*each.missing, *ANY_MARKER)) for each in feature.sources)
-        return replace(feature, sources=tuple(sources))
-    is_number = feature.kind == "number" and not feature.reading
-    return replace(feature, missing=(*feature.missing, *ANY_MARKER)) if is_number else feature
+def reading(feature: Feature, tests: Sequence[Simple], dialect: Dialect) -> list[str]:
+    """The rows outside the sample may be spelled in ways that it was not, unless they are numbers."""
+    if feature.is_dated:
+        feature = feature.changed(Cell, missing=lambda cell: (*cell.missing, *_ANY_MARKER))
+    is_typed = isinstance(feature.expression, Number) and feature.expression.of.type != ""
+    return Reading(feature, tests, dialect, is_typed and not dialect.is_text).lines()
 
 
 def _sizes(tree: Tree) -> list[int]:

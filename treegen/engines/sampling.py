@@ -25,7 +25,7 @@ from treegen.model.schema import Feature
 from treegen.prose import quoted
 
 _STRATUM = "treegen stratum"
-_WORTH = Feature("treegen worth", "number")
+_WORTH = Feature.of_numbers("treegen worth")
 # With so many rows expected of each class, none is ever missed.
 _LEAST_QUOTA = 30
 
@@ -65,7 +65,7 @@ class Sample:
                 _WORTH.name: NumberColumn(_WORTH, codes.astype(np.int32) + 1, levels),
             },
         )
-        cases, recipe = prepared(dataset, replace(recipe, fingerprint=""))
+        cases, recipe = prepared(dataset, recipe)
         both = f"{recipe.fingerprint} {self.population.survey.digest}"
         return cases, replace(recipe, fingerprint=hashlib.sha256(both.encode()).hexdigest())
 

@@ -20,14 +20,14 @@ from treegen.data.canonical import CanonicalOrder
 from treegen.data.dataset import Codes, Dataset, Doubles, Rows, TextColumn
 from treegen.data.records import read_records
 from treegen.data.sources import Blocks
-from treegen.engines.counting import Cell, Counter, cells_by_leaf, path_of, tally_of
+from treegen.engines.counting import Counter, RowGroup, cells_by_leaf, path_of, tally_of
 from treegen.engines.drivers import values
 from treegen.engines.population import PRIORITIES
 from treegen.engines.sampling import real_weights
+from treegen.learner.objectives import UNANSWERED, ErrorCount
 from treegen.learner.problem import problem_of
 from treegen.learner.routing import answering_leaves, arrivals, meeting
 from treegen.learner.settings import settings_of
-from treegen.learner.task import UNANSWERED, Classification
 from treegen.learner.task_options import with_two_classes
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import assemble
@@ -55,7 +55,7 @@ class _Rule(NamedTuple):
     code: int
 
 
-def with_small_rules(model: Model, counter: Counter) -> tuple[Model, list[Cell]]:
+def with_small_rules(model: Model, counter: Counter) -> tuple[Model, list[RowGroup]]:
     """The model with those that hold, and its counts."""
     cases = counter.cases
     rules, least = _candidates(model, cases) if _may_add_rules(model) else ([], 0.0)
@@ -179,7 +179,7 @@ def _grown(
     labels: Codes = np.repeat(np.array([1, 0], np.int32), [len(sought), len(others)])
     part = cases.take(np.concatenate([sought, others]))
     part = replace(part, classes=("no", "yes"), labels=labels, weights=np.ones(len(labels)))
-    problem = problem_of(replace(part, weight_scale=1), Classification(part.classes))
+    problem = problem_of(replace(part, weight_scale=1), ErrorCount(part.classes))
     with progress.heard_by(None):
         tree = assemble(ALGORITHMS["compact"].fit(problem, _GROWING), problem)
     features = {name: column.feature for name, column in cases.column_named.items()}
@@ -213,7 +213,7 @@ def _chain(rules: Sequence[_Rule], rest: Tree, label: str) -> Tree:
     return (*nodes, *(n._replace(children=tuple(c + shift for c in n.children)) for n in rest))
 
 
-def _effects(model: Model, cells: Sequence[Cell], rules: Sequence[_Rule]) -> list[list[float]]:
+def _effects(model: Model, cells: Sequence[RowGroup], rules: Sequence[_Rule]) -> list[list[float]]:
     """For each rule, the weight that it puts right, that it puts wrong, and of other classes."""
     given = {}
     for leaf, own in cells_by_leaf(model, cells).items():
@@ -236,7 +236,7 @@ def _narrowed(
     counter: Counter,
     rules: Sequence[_Rule],
     loose: Sequence[int],
-    cells: Sequence[Cell],
+    cells: Sequence[RowGroup],
 ) -> dict[int, _Rule]:
     """The best part of each loose rule, by its place, from a new sample of its own rows."""
     progress.report("Fetching the rows of small rules")
@@ -274,7 +274,7 @@ def _fetched(
     features: Sequence[Feature],
     rules: Sequence[_Rule],
     loose: Sequence[int],
-    cells: Sequence[Cell],
+    cells: Sequence[RowGroup],
 ) -> tuple[Dataset, Doubles]:
     """As many rows from each class of each loose rule, in canonical order, and their rules."""
     population, classes = counter.sample.population, counter.sample.classes

@@ -21,6 +21,7 @@ from treegen.engines.database import Database
 from treegen.engines.drivers import Driver
 from treegen.engines.files import FileTable
 from treegen.errors import DataError, OptionError
+from treegen.model.expressions import ColumnType
 from treegen.passwords import without_passwords
 from treegen.progress import warn
 from treegen.prose import visible
@@ -142,8 +143,16 @@ class Table:
                 column = replace(column, declared="duration")
             elif kind == "timestamptz":  # PostgreSQL sends it as text
                 column = replace(column, declared="date", zone="UTC")
+            column = replace(column, type=self._column_type(kind, column.type))
             columns[name] = column.in_zone(zones.get(name, "UTC"))
         return replace(block, columns=columns)
+
+    def _column_type(self, kind: str, arrived_as: ColumnType) -> ColumnType:
+        """A CSV file has no types, and a type that arrives as its text is no string."""
+        is_plain = re.fullmatch(f"(?s){self.driver.plain_types}", kind)
+        if not is_plain or (self._files and self._files.is_csv):
+            return ""
+        return self.driver.column_type(kind, arrived_as)
 
     def _batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         batches: Any = self.driver.batches(sql, is_bounded)

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.data.dataset import Dataset
+from treegen.learner.objectives import ErrorCount, Teacher
 from treegen.learner.problem import Problem, problem_of
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings, settings_of
-from treegen.learner.task import Classification, Teacher
-from treegen.learner.task_options import task_of
+from treegen.learner.task_options import objective_of
 from treegen.learner.trees.assemble import leaf_tallies
 from treegen.model.recipe import LearnOptions
 from treegen.model.tree import Node, Tree
@@ -27,7 +27,7 @@ def trees_of(
     settings = settings_of(options)
     settings = replace(settings, min_cases=settings.min_cases * cases.weight_scale)
     if not options.cascade:
-        return [learn_tree(problem_of(cases, task_of(cases, options), teacher), settings)]
+        return [learn_tree(problem_of(cases, objective_of(cases, options), teacher), settings)]
     counts = dict(zip(cases.classes, np.bincount(cases.labels).tolist()))
     places = {name: place for place, name in enumerate(old_order)}
     present = [name for name, count in counts.items() if count]
@@ -37,7 +37,7 @@ def trees_of(
     for index, label in enumerate(rare):
         # One more leaf than its share of the rules, since one at least passes cases on.
         limit = settings.max_leaves and spare_rules // (len(rare) - index) + 1
-        problem = problem_of(cases, Classification((None, label)), teacher)
+        problem = problem_of(cases, ErrorCount((None, label)), teacher)
         tree = learn_tree(problem, replace(settings, max_leaves=limit))
         reached = arrivals(tree, cases.column_named, np.arange(len(cases)))
         passed = [rows for leaf, rows in reached if tree[leaf].label is None]

@@ -8,12 +8,12 @@ import numpy as np
 from treegen import progress
 from treegen.data.dataset import Dataset, Rows, TextColumn
 from treegen.data.repeats import copy_groups
+from treegen.learner.growing import grow_tree
 from treegen.learner.policy.columns import testable
 from treegen.learner.problem import problem_of
 from treegen.learner.routing import Mask, arrivals
 from treegen.learner.settings import settings_of
-from treegen.learner.shaping import shaped
-from treegen.learner.task_options import refused_by_lists, task_of
+from treegen.learner.task_options import objective_of, refused_by_lists
 from treegen.model.recipe import LearnOptions
 from treegen.model.tree import features_of
 from treegen.prose import counted
@@ -73,7 +73,7 @@ def chosen(cases: Dataset, options: LearnOptions) -> Choice:
 def _tried(cases: Dataset, options: LearnOptions, is_held_out: Mask) -> tuple[Rows, int]:
     """The held-out rows that are wrong, and the conditions to read."""
     part, names = cases.take(np.flatnonzero(~is_held_out)), np.array(cases.classes, object)
-    tree = shaped(problem_of(part, task_of(part, options)), settings_of(options)).tree
+    tree = grow_tree(problem_of(part, objective_of(part, options)), settings_of(options)).tree
     reached = arrivals(tree, cases.column_named, np.flatnonzero(is_held_out))
     wrong = [rows[names[cases.labels[rows]] != tree[leaf].label] for leaf, rows in reached]
     return np.concatenate(wrong), sum(len(features_of(node.test)) for node in tree if node.test)

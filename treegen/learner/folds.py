@@ -5,7 +5,7 @@ import numpy as np
 from treegen.data.dataset import Doubles
 
 
-def dealt(weights: Doubles, folds: int) -> list[tuple[Doubles, Doubles]]:
+def assign_folds(weights: Doubles, folds: int) -> list[tuple[Doubles, Doubles]]:
     """For each fold, the weight of each row that is learned from, and that which is held out.
 
     Weight is dealt round the folds a unit at a time, as copies of the rows would be.

@@ -31,8 +31,10 @@ def from_sklearn(
         _require_same_order(names, tuple(tree.feature_names_in_))
     spelled = tree.classes_ if class_names is None else class_names
     classes = _names("class_names", spelled, len(tree.classes_))
-    features = tuple(Feature(name, "number") for name in names)
+    features = tuple(Feature.of_numbers(name) for name in names)
     model = Model(str(label), classes, features, (_nodes(tree.tree_, names, classes),))
+    if class_names is None and tree.classes_.dtype == bool:
+        model = replace(model, task=model.task.with_booleans(classes))
     # A vectorizer's vocabulary can be more than a model file may list.
     is_too_wide = len(features) > limits.COLUMNS
     return replace(model, features=model.tested_features) if is_too_wide else model

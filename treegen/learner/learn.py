@@ -11,15 +11,16 @@ from treegen.data.dataset import Dataset
 from treegen.data.names import match_names
 from treegen.errors import OptionError
 from treegen.learner.choice import Choice, chosen
+from treegen.learner.growing import Grown, grow_tree
 from treegen.learner.kernel.constants import KIND, LABEL, LEAF
 from treegen.learner.kernel.router import Router
+from treegen.learner.objectives import ErrorCount, Teacher
 from treegen.learner.policy.trees import all_trees
 from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings, weighted
-from treegen.learner.shaping import Shaped, shaped
-from treegen.learner.task import Classification, Teacher
 from treegen.learner.task_options import check_options, model_task, with_two_classes
 from treegen.model.conditions import Categories
+from treegen.model.expressions import Category
 from treegen.model.model import Model
 from treegen.model.policy import Policy
 from treegen.model.policy.proof import breaches
@@ -33,7 +34,7 @@ class FitResult:
     """A model, how each tree that was tried for it was fitted, and why by this algorithm."""
 
     model: Model
-    fits: Sequence[Shaped]
+    fits: Sequence[Grown]
     reason: str = ""
 
     def before_pruning(self) -> tuple[int, int]:
@@ -45,9 +46,9 @@ class FitResult:
             if fit is None:
                 return self.model.leaf_count, self.model.training_errors
             tree = fit.unpruned()
-            if not isinstance(problem.task, Classification):
+            if not isinstance(problem.objective, ErrorCount):
                 return tree.leaf_count(), 0
-            answers = np.array([answer is not None for answer in problem.task.answers])
+            answers = np.array([answer is not None for answer in problem.objective.answers])
             nodes = tree.nodes[tree.preorder()]
             leaves += answers[nodes[nodes[:, KIND] == LEAF, LABEL]].sum()
             given = Router(problem.real, tree).classes()
@@ -70,7 +71,7 @@ def prepared(dataset: Dataset, recipe: Recipe) -> tuple[Dataset, Recipe]:
     return cases, replace(
         recipe,
         sources=tuple(sorted(dataset.sources)),
-        fingerprint=order.fingerprint(recipe.fingerprint),
+        fingerprint=dataset.fingerprint,
         cases=named,
     )
 
@@ -82,11 +83,11 @@ def learn(
     known = earlier and Choice(earlier.model.recipe.learning.algorithm, earlier.reason)
     algorithm, reason = known or chosen(cases, recipe.learning)
     recipe = replace(recipe, learning=replace(recipe.learning, algorithm=algorithm))
-    fits: list[Shaped] = []
+    fits: list[Grown] = []
 
     def shape(problem: Problem, settings: Settings, _: Tree) -> tuple[Tree, Problem]:
         tried = (each.problem for each in (earlier.fits if earlier else ()))
-        fits.append(shaped(next(filter(problem.is_like, tried), problem), settings))
+        fits.append(grow_tree(next(filter(problem.is_like, tried), problem), settings))
         return fits[-1][:2]
 
     trees = all_trees(cases, recipe.learning, shape, teacher=teacher)
@@ -102,10 +103,11 @@ def model_of(cases: Dataset, trees: Sequence[Tree], recipe: Recipe) -> Model:
     ]
     if not recipe.learning.is_classic:
         features.sort(key=lambda feature: feature.name)
-    task, classes = model_task(cases, recipe.learning)
+    objective, classes = model_task(cases, recipe.learning)
     if classes:
         classes = tuple(dict.fromkeys((*classes, *(pin.label for pin in cases.policy.pins))))
     features = _with_tested_values(features, trees)
+    objective = objective.with_booleans(classes) if cases.is_boolean else objective
     model = Model(
         cases.label,
         classes,
@@ -113,7 +115,7 @@ def model_of(cases: Dataset, trees: Sequence[Tree], recipe: Recipe) -> Model:
         tuple(trees),
         recipe,
         cases.from_mail,
-        task,
+        objective,
         cases.policy,
     )
     if model.policy != Policy():
@@ -133,10 +135,6 @@ def _with_tested_values(features: list[Feature], trees: Sequence[Tree]) -> list[
         for each in test.conditions if isinstance(test, AllOf) else ():
             named[each.feature].update(each.values if isinstance(each, Categories) else ())
     return [
-        (
-            replace(f, values=(*f.values, *sorted(lacked)))
-            if (lacked := named[f.name].difference(f.values))
-            else f
-        )
+        f.changed(Category, values=(*f.values, *sorted(named[f.name].difference(f.values))))
         for f in features
     ]

@@ -8,7 +8,7 @@ import numpy as np
 from treegen.data.dataset import Dataset, Doubles
 
 
-def tame_range(cases: Dataset) -> tuple[float, float]:
+def outlier_limits(cases: Dataset) -> tuple[float, float]:
     """The least and greatest label that is not wild.
 
     Wild labels lie beyond a gap wider than the range of the rest. They number at most one in
@@ -20,9 +20,9 @@ def tame_range(cases: Dataset) -> tuple[float, float]:
     return -_last_tame(lows, -highs[-1]), _last_tame(highs, -lows[-1])
 
 
-def tamed(numbers: Doubles, cases: Dataset) -> Doubles:
+def clip_outliers(numbers: Doubles, cases: Dataset) -> Doubles:
     """A wild label counts as the nearest one that is not."""
-    return np.clip(numbers, *tame_range(cases))
+    return np.clip(numbers, *outlier_limits(cases))
 
 
 def _extremes(numbers: Doubles, weights: Doubles, most: float) -> list[float]:

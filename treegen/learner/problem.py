@@ -10,8 +10,8 @@ from treegen.learner.kernel.constants import LOSS, WEIGHT
 from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.parameters import Parameters
 from treegen.learner.kernel.pruner import ErrorBound
+from treegen.learner.objectives import Objective, Teacher
 from treegen.learner.settings import Settings
-from treegen.learner.task import Task, Teacher
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class Problem:
     """
 
     cases: Dataset
-    task: Task
+    objective: Objective
     real: Matrix
     augmented: Matrix
     whole_weight: float
@@ -38,11 +38,13 @@ class Problem:
         return self.augmented is not self.real
 
     def is_like(self, other: "Problem") -> bool:
-        return self.cases is other.cases and self.task == other.task
+        return self.cases is other.cases and self.objective == other.objective
 
     def bound(self, settings: Settings) -> ErrorBound:
         """A loss on real cases is optimistic. One on synthetic cases hardly is."""
-        return self.task.bound(1 if self.is_augmented or settings.spends else settings.confidence)
+        return self.objective.bound(
+            1 if self.is_augmented or settings.spends else settings.confidence
+        )
 
     def expected_losses(self, sums: Doubles, settings: Settings) -> Doubles:
         """The loss on new cases of leaves with these sums on the augmented cases."""
@@ -68,6 +70,6 @@ class Problem:
         return replace(self, cases=self.cases.take(real_rows), real=real, augmented=augmented)
 
 
-def problem_of(cases: Dataset, task: Task, teacher: Teacher | None = None) -> Problem:
-    real = task.matrix(cases)
-    return Problem(cases, task, real, real, float(real.weights.sum()), teacher)
+def problem_of(cases: Dataset, objective: Objective, teacher: Teacher | None = None) -> Problem:
+    real = objective.matrix(cases)
+    return Problem(cases, objective, real, real, float(real.weights.sum()), teacher)

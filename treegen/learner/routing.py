@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from treegen.data.dataset import CategoryColumn, Codes, Column, NumberColumn, Rows, TextColumn
+from treegen.data.dataset import CategoryColumn, Column, NumberColumn, Rows, TextColumn
 from treegen.model.conditions import Categories, Compound, Condition, Numbers, Word
 from treegen.model.model import Model
 from treegen.model.tree import Node, branch_conditions, features_of
@@ -87,12 +87,3 @@ def answering_leaves(model: Model, columns: Columns, count: int) -> Iterator[tup
             else:
                 yield index, position, arrived
         rows = np.concatenate(passed)
-
-
-def predict_codes(model: Model, columns: Columns, count: int) -> Codes:
-    """Each record's label, as its position in `model.classes`."""
-    codes: dict[str | None, int] = {label: code for code, label in enumerate(model.classes)}
-    predicted = np.empty(count, np.int32)
-    for index, position, rows in answering_leaves(model, columns, count):
-        predicted[rows] = codes[model.trees[index][position].label]
-    return predicted

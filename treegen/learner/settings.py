@@ -9,7 +9,7 @@ from treegen import limits
 from treegen.data.dataset import Dataset, Doubles
 from treegen.data.names import match_names
 from treegen.errors import DataError
-from treegen.learner.task import effective_share
+from treegen.learner.objectives import effective_share
 from treegen.learner.task_options import class_named
 from treegen.model.recipe import LearnOptions
 

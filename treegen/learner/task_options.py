@@ -8,7 +8,7 @@ import numpy as np
 from treegen.data.dataset import Dataset, Doubles
 from treegen.data.names import match_names
 from treegen.errors import DataError, OptionError, suggestion
-from treegen.learner.task import Classification, Ranking, Regression, Task
+from treegen.learner.objectives import ErrorCount, LogLoss, Objective, SquaredError
 from treegen.model import tasks
 from treegen.model.recipe import LearnOptions, flag
 from treegen.prose import listed, quoted
@@ -94,29 +94,32 @@ def with_two_classes(cases: Dataset, options: LearnOptions) -> Dataset:
     return replace(cases, classes=(other, positive), labels=is_positive.astype(np.int32))
 
 
-def task_of(cases: Dataset, options: LearnOptions) -> Task:
+def objective_of(cases: Dataset, options: LearnOptions) -> Objective:
     if cases.targets is not None:
-        return Regression(by_median=options.loss == "absolute")
+        return SquaredError(by_median=options.loss == "absolute")
     if options.positive is not None:
         code = cases.classes.index(class_named(options.positive, cases.classes, "--positive"))
         rate = float(np.average(cases.labels == code, weights=cases.weights))
-        return Ranking(cases.classes[code], cases.classes[1 - code], rate)
+        return LogLoss(cases.classes[code], cases.classes[1 - code], rate)
     if options.costs is None:
-        return Classification(cases.classes)
+        return ErrorCount(cases.classes)
     costs = cost_matrix(options.costs, cases.classes)
     stakes = (costs - costs.min(axis=1, keepdims=True)).sum(axis=1)
     # A class on which no answer costs more than another still needs a weight.
-    return Classification(cases.classes, tuple(np.maximum(stakes / stakes.max(), 1e-6).tolist()))
+    return ErrorCount(cases.classes, tuple(np.maximum(stakes / stakes.max(), 1e-6).tolist()))
 
 
 def model_task(cases: Dataset, options: LearnOptions) -> tuple[tasks.Task, tuple[str, ...]]:
     """The task as a model holds it, and that model's classes."""
-    task, abstain = task_of(cases, options), abstain_label(options, cases.classes)
+    objective, abstain = objective_of(cases, options), abstain_label(options, cases.classes)
     classes = (*cases.classes, abstain) if abstain else cases.classes
-    if isinstance(task, Regression):
+    if isinstance(objective, SquaredError):
         return tasks.Regression(), ()
-    if isinstance(task, Ranking):
-        return tasks.Ranking(abstain, positive=task.positive, negative=task.negative), classes
+    if isinstance(objective, LogLoss):
+        return (
+            tasks.Ranking(abstain, positive=objective.positive, negative=objective.negative),
+            classes,
+        )
     return tasks.Classification(abstain), classes
 
 

@@ -9,7 +9,7 @@ from treegen.prose import listed, quoted
 
 
 def drift_notes(model: Model) -> Iterator[str]:
-    for feature in (f for f in model.tested_features if f.reading == "date"):
+    for feature in (f for f in model.tested_features if f.scale == "date"):
         tests = [t for t in model.rules.tests.get(feature.name, ()) if isinstance(t, Numbers)]
         if cuts := sorted({day for test in tests for _, day in spelled_bounds(test, feature)}):
             yield (

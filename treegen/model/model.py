@@ -1,17 +1,22 @@
 """The model, and the reference predictor that every emitted target must agree with."""
 
 import html
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from typing_extensions import Unpack
 
 from treegen.errors import DataError, OptionError
+from treegen.keywords import FileKeywords
+from treegen.model.expressions import Record
 from treegen.model.policy import Policy
 from treegen.model.recipe import Recipe
-from treegen.model.schema import Feature, Record, plain_key
-from treegen.model.tasks import Classification, Ranking, Task
+from treegen.model.schema import Feature
+from treegen.model.tasks import Classification, Task
 from treegen.model.tree import Node, Tree, features_of
+from treegen.model.values.spellings import plain_key
 
 if TYPE_CHECKING:
     from treegen.model.rules.ruleset import RuleSet
@@ -43,6 +48,9 @@ class Model:
     policy: Policy = _NO_POLICY
     last_rule_number: int = 0
     enums: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+
+    # The layer that reads frames supplies this, since a model knows only records.
+    answers_frame: ClassVar[Callable[["Model", Any, bool, Mapping[str, Any]], Any]]
 
     def values_of(self, name: str) -> tuple[str, ...]:
         """Today's values of a feature, or of `LABELS`; none where there is no such feature."""
@@ -114,22 +122,20 @@ class Model:
     def leaf_for(self, record: Record) -> Node:
         return self._leaf(self._read(record))
 
-    def predict_frame(self, frame: Any, *, explain: bool = False, **options: Any) -> Any:
+    def predict_frame(
+        self, frame: Any, *, explain: bool = False, **options: Unpack[FileKeywords]
+    ) -> Any:
         """Each row's answer, as a column with the frame's index. The options are for reading.
 
         With `explain`, it is a frame of all the columns that `treegen predict --explain` adds.
         """
-        from treegen.api.models import answers_frame
-
-        answers = answers_frame(self, frame, explain, options)
+        answers = Model.answers_frame(self, frame, explain, options)
         return answers if explain else answers[self.label]
 
-    def score_frame(self, frame: Any, **options: Any) -> Any:
+    def score_frame(self, frame: Any, **options: Unpack[FileKeywords]) -> Any:
         """Each row's chance of the positive class, as a column with the frame's index."""
-        from treegen.api.models import answers_frame
-
         self.require_scores()
-        return answers_frame(self, frame, False, options)[
+        return Model.answers_frame(self, frame, False, options)[
             "score_" if self.label == "score" else "score"
         ]
 
@@ -140,7 +146,7 @@ class Model:
 
     @property
     def has_scores(self) -> bool:
-        return isinstance(self.task, Ranking)
+        return bool(self.task.ranked)
 
     def require_scores(self) -> None:
         if not self.has_scores:
@@ -151,14 +157,13 @@ class Model:
         return self.task.answer(self._leaf(values).label or "")
 
     def _read(self, record: Record) -> dict[str, Any]:
-        if not hasattr(record, "get") or hasattr(record, "columns"):
+        if not hasattr(record, "keys") or hasattr(record, "columns"):
             raise DataError(
                 f"predict takes one record, as a mapping from column names to values, not a "
                 f"{type(record).__name__}. For a frame, use predict_frame."
             )
-        if any(feature.name not in record for feature in self.tested_features):
-            # A frame's column 0 was learned as "0".
-            record = {str(key): value for key, value in record.items()}
+        # A frame's column 0 was learned as "0", and a pandas row iterates over its values.
+        record = {str(key): record[key] for key in record.keys()}  # noqa: SIM118
         return {f.name: f.read(record, self.has_distinct_keys) for f in self.tested_features}
 
     def _leaf(self, values: Mapping[str, Any]) -> Node:
@@ -170,17 +175,16 @@ class Model:
                 return node
         raise AssertionError("the last tree passed a record on")
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Without what is cached: the rules nest too deeply for pickle."""
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+    def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[str]]:
+        """A pickle holds the model file's text, so it outlives any change to these classes."""
+        from treegen.model import storage  # which imports this module
+
+        return storage.from_pickle, (storage.to_json(self, storage.PICKLE_FOLDER),)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """An older pickle lacks the later fields, and this one has no default on the class."""
-        from treegen.model.storage.migration import from_format_2
+        from treegen.model.storage.migration import model_state
 
-        vars(self).update({"enums": {}} | state)
-        if "rows" not in vars(self.recipe):
-            vars(self).update(vars(from_format_2(self)))
+        vars(self).update(model_state(state))
 
     def __repr__(self) -> str:
         return f"<Model of {self.label!r}: {self.rule_count} rules, {self.case_count} cases>"

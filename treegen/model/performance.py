@@ -69,11 +69,10 @@ def on_training_cases(task: Task, leaves: Iterable[tuple[str, Node]]) -> Perform
         for given, leaf in leaves:
             for true, count in leaf.tally.cases.items():
                 confusion[true][given] += count
-        positive = task.positive if isinstance(task, Ranking) else None
         scores = tuple(
             (leaf.score or 0.0, leaf.tally.size, leaf.tally.cases.get(positive, 0))
             for _, leaf in leaves
-            if positive is not None
+            for positive in task.ranked[:1]
         )
         return Performance(whole.size, confusion=dict(confusion), scores=scores)
     weight = whole.weight or 1

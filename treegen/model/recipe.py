@@ -257,9 +257,14 @@ class EmitOptions:
     templates: Path | None = option(
         None, "path", CODE, "Your templates, laid over the built-in ones.", "DIR"
     )
-    strict: bool = option(
-        False, "flag", CODE, "Refuse a record with an absent key or unseen value."
+    inputs: str | None = option(
+        None,
+        "text",
+        CODE,
+        "Whether the code also takes cells as a file spells them. [default: as the data came]",
+        choices=("typed", "text"),
     )
+    strict: bool = option(False, "flag", CODE, "Refuse an unseen category, and any absent key.")
     tests: bool = option(False, "flag", CODE, "Write pytest tests and their cases beside Python.")
     expression: bool = option(False, "flag", CODE, "Give SQL's bare CASE, for a view or dbt.")
     answer: tuple[str, ...] = option(
@@ -311,7 +316,7 @@ class Recipe:
     """Paths are absolute in memory, and relative to the model in its file.
 
     sources      the training files; none for a frame, dicts, a database or standard input
-    fingerprint  a SHA-256 of the cases, whatever the order of their rows and columns
+    fingerprint  a SHA-256 of the raw cells, whatever the order of their rows and columns
     imitates     the kind of model whose answers were the labels, where the rules were distilled
     agreement    of such rules, the held-out share of like answers, or R² for a number
     held_out     how the rules did on cases that they were not learned from, where that was asked
@@ -332,6 +337,11 @@ class Recipe:
     held_out: Performance | None = None
     option_files: tuple[tuple[str, Path], ...] = ()
     rows: RowSketch | None = None
+
+    def has_cases_of(self, other: "Recipe") -> bool:
+        """Whether both name the same cells, read in the same way."""
+        own, theirs = ((each.fingerprint, each.reading, each.cases) for each in (self, other))
+        return own == theirs
 
     @property
     def inputs(self) -> tuple[Path, ...]:

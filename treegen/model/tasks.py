@@ -1,33 +1,82 @@
 """What a model answers: a class, a class with a score, or a number.
 
-A leaf's label is text under every task, so that tidying, diffs and pictures need not know which.
+A node holds its label as text, which tidying, diffs and pictures compare. `answer` gives its type.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from treegen.model.tree import Tally
-from treegen.prose import amount, counted, listed, quoted
+from treegen.model.tree import Node, Tally
+from treegen.prose import amount, counted, listed, quoted, visible
 
 # Where the label is a number, a tally keeps all its cases under this one class.
 ANY_NUMBER = ""
 
+Answer = str | bool | float
 # Labels, each with the cases that are given it.
-Answered = Iterable[tuple[str, Tally]]
+Leaves = Iterable[tuple[str, Tally]]
 
 
 @dataclass(frozen=True)
 class Classification:
-    """`abstain` is the label that declines to name a class, and so is never wrong."""
+    """
+    abstain     the label that declines to name a class, and so is never wrong
+    is_boolean  whether the classes came as booleans, and are answered as such
+    """
 
     abstain: str | None = None
+    is_boolean: bool = False
 
     name: ClassVar[str] = "classification"
+    # What emitted code calls its function and a rule's answer, and what its comments call that.
+    entry: ClassVar[str] = "classify"
+    field: ClassVar[str] = "label"
+    noun: ClassVar[str] = "label"
 
-    def answer(self, label: str) -> str | float:
+    @property
+    def gives(self) -> str:
+        return "a class"
+
+    @property
+    def ranked(self) -> tuple[str, ...]:
+        """The positive class and the other, if leaves have scores."""
+        return ()
+
+    @property
+    def counts_errors(self) -> bool:
+        """Whether a rule is judged by its wrong cases alone."""
+        return not (self.abstain or self.ranked)
+
+    def tallied_as(self, name: str) -> str:
+        """The class that a case with this label counts for."""
+        return name
+
+    def literal(self, label: str, quote: Callable[[str], str] = quoted) -> str:
+        return quote(label)
+
+    def stands_higher(self, leaf: Node, other: Node, toward: str | None) -> bool:
+        """Whether its answer is further toward a monotone policy's class."""
+        return leaf.label == toward != other.label
+
+    def fits(self, classes: Sequence[str]) -> bool:
+        """Whether a model with these classes can have the task."""
+        named = {value for value in vars(self).values() if isinstance(value, str)}
+        are_booleans = not self.is_boolean or set(map(str.lower, classes)) <= {"true", "false"}
+        return bool(classes) and named <= set(classes) and are_booleans
+
+    def with_booleans(self, classes: Sequence[str]) -> "Task":
+        """For a label that came as booleans. A further label, such as "unsure", keeps all as text."""
+        boolean = replace(self, is_boolean=True)
+        return boolean if boolean.fits(classes) else self
+
+    def answer(self, label: str) -> Answer:
         """A leaf's label as a caller gets it."""
-        return label
+        return label.lower() == "true" if self.is_boolean else label
+
+    def show(self, label: str) -> str:
+        """The same as people read it."""
+        return visible(label)
 
     def errors(self, label: str, tally: Tally) -> int:
         return 0 if label == self.abstain else tally.errors(label)
@@ -48,9 +97,9 @@ class Classification:
         """What the rules can answer, in words."""
         return f"one of {listed([quoted(name) for name in classes], 12)}"
 
-    def fit(self, answered: Answered) -> str:
+    def fit(self, leaves: Leaves) -> str:
         """How the rules do on their training cases, in words."""
-        errors = sum(self.errors(*each) for each in answered)
+        errors = sum(self.errors(*each) for each in leaves)
         return f"wrong on {counted(errors, 'training case')}"
 
 
@@ -63,6 +112,22 @@ class Ranking(Classification):
 
     name: ClassVar[str] = "ranking"
 
+    @property
+    def gives(self) -> str:
+        return f"the chance of {quoted(self.positive)}"
+
+    @property
+    def ranked(self) -> tuple[str, ...]:
+        return self.positive, self.negative
+
+    def tallied_as(self, name: str) -> str:
+        return name if name in (self.positive, self.abstain) else self.negative
+
+    def stands_higher(self, leaf: Node, other: Node, toward: str | None) -> bool:
+        sign = (toward == self.positive) - (toward == self.negative)
+        has_higher_score = sign * (leaf.score or 0) > sign * (other.score or 0)
+        return has_higher_score or super().stands_higher(leaf, other, toward)
+
     def shares(self, tally: Tally, score: float | None, classes: Sequence[str]) -> dict[str, float]:
         assert score is not None
         return dict.fromkeys(classes, 0.0) | {self.positive: score, self.negative: 1 - score}
@@ -72,15 +137,15 @@ class Ranking(Classification):
         return f"{counted(tally.size, 'case')}, {self._positives(tally):,} {quoted(self.positive)}"
 
     def answers(self, classes: Sequence[str]) -> str:
-        return f"{super().answers(classes)}; a score is the chance of {quoted(self.positive)}"
+        return f"{super().answers(classes)}; a score is {self.gives}"
 
-    def fit(self, answered: Answered) -> str:
-        answered = list(answered)
-        flagged = [tally for label, tally in answered if label == self.positive]
+    def fit(self, leaves: Leaves) -> str:
+        leaves = list(leaves)
+        flagged = [tally for label, tally in leaves if label == self.positive]
         return (
             f"flagging {counted(sum(tally.size for tally in flagged), 'training case')}, with "
             f"{sum(map(self._positives, flagged)):,} of the "
-            f"{sum(self._positives(tally) for _, tally in answered):,} {quoted(self.positive)}"
+            f"{sum(self._positives(tally) for _, tally in leaves):,} {quoted(self.positive)}"
         )
 
     def _positives(self, tally: Tally) -> int:
@@ -92,9 +157,35 @@ class Regression:
     """A leaf's label spells a double, as `prose.decimal` does. The model has no classes."""
 
     name: ClassVar[str] = "regression"
+    entry: ClassVar[str] = "predict"
+    field: ClassVar[str] = "value"
+    noun: ClassVar[str] = "number"
+    abstain: ClassVar[None] = None
+    is_boolean: ClassVar[bool] = False
+    gives: ClassVar[str] = "a number"
+    ranked: ClassVar[tuple[str, ...]] = ()
+    counts_errors: ClassVar[bool] = False
 
-    def answer(self, label: str) -> str | float:
+    def tallied_as(self, name: str) -> str:
+        return name
+
+    def literal(self, label: str, quote: Callable[[str], str] = quoted) -> str:
+        return label
+
+    def stands_higher(self, leaf: Node, other: Node, toward: str | None) -> bool:
+        return float(leaf.label or 0) > float(other.label or 0)
+
+    def fits(self, classes: Sequence[str]) -> bool:
+        return not classes
+
+    def with_booleans(self, classes: Sequence[str]) -> "Task":
+        return self
+
+    def answer(self, label: str) -> Answer:
         return float(label)
+
+    def show(self, label: str) -> str:
+        return amount(float(label))
 
     def errors(self, label: str, tally: Tally) -> int:
         return 0
@@ -108,10 +199,10 @@ class Regression:
         return f"{cases}, {_off_by([tally])}" if tally.size else cases
 
     def answers(self, classes: Sequence[str]) -> str:
-        return "a number"
+        return self.gives
 
-    def fit(self, answered: Answered) -> str:
-        return f"{_off_by([tally for _, tally in answered])} on the training cases"
+    def fit(self, leaves: Leaves) -> str:
+        return f"{_off_by([tally for _, tally in leaves])} on the training cases"
 
 
 Task = Classification | Regression

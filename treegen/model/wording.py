@@ -44,7 +44,7 @@ def bounds(condition: Numbers, feature: Feature | None = None) -> list[tuple[str
     found = []
     for bound, sign, other in (condition.above, ">", ">="), (condition.at_most, "<=", "<"):
         if math.isfinite(bound):
-            number, is_following = _plainest(bound, feature.reading if feature else "")
+            number, is_following = _plainest(bound, feature.scale if feature else "")
             found.append((other if is_following else sign, number))
     return found
 
@@ -54,14 +54,14 @@ def spelled_bounds(condition: Numbers, feature: Feature | None) -> list[tuple[st
 
     def spelled(number: float) -> str:
         text = feature.literal(number) if feature else decimal(number)
-        return quoted(text) if feature and feature.reading == "order" else text
+        return quoted(text) if feature and feature.scale == "order" else text
 
     return [(sign, spelled(number)) for sign, number in bounds(condition, feature)]
 
 
 def in_order(values: Iterable[str], feature: Feature | None) -> list[str]:
     """Weekdays and months in their own order, and other values sorted."""
-    return sorted(values, key=feature.codes.__getitem__ if feature and feature.sources else None)
+    return sorted(values, key=feature.codes.__getitem__ if feature and feature.is_dated else None)
 
 
 def _plainest(bound: float, reading: str) -> tuple[float, bool]:
@@ -122,7 +122,7 @@ def _categories(condition: Categories, feature: Feature | None, own: Feature | N
     if not values:
         return "is anything" if missing else "has a value"
     if feature and len(remaining := set(feature.values) - condition.values) <= len(values):
-        unseen = ["unseen"] * (not feature.sources)
+        unseen = ["unseen"] * (not feature.is_dated)
         return f"is {_either(in_order(remaining, own), unseen + missing)}"
     return f"{'is not' if missing else 'has a value other than'} {_either(values, [])}"
 

@@ -12,9 +12,9 @@ from treegen.emitter.source import emit_source
 from treegen.emitter.targets import check_options, target_for
 from treegen.emitter.verify import verify
 from treegen.errors import OptionError
+from treegen.model.expressions import Record
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions, Recipe
-from treegen.model.schema import Record
 from treegen.model.storage import load
 from treegen.project.files import locked
 from treegen.project.publishing import (
@@ -118,5 +118,5 @@ def _refuse_tests(options: EmitOptions) -> None:
 
 def _verified_python(model: Model, options: EmitOptions, examples: Sequence[Record] = ()) -> str:
     source = emit_source(model, _DEFAULT_TARGET, options)
-    verify(model, [(_DEFAULT_TARGET, source)], examples)
+    verify(model, [(source, options)], examples)
     return source

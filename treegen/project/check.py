@@ -212,6 +212,8 @@ def _data_findings(model: Model, model_path: Path, database: Database | None) ->
     reason = Project(model_path).unreadable(recipe.sources)
     if recipe.database:
         reason = f"{recipe.database} is opened only if you name it, by --data and --query"
+    if not recipe.fingerprint and (database or not reason):
+        reason, database = "it has no fingerprint of raw cells until its next update", None
     if reason and not database:
         yield Finding("unchecked", model_path, f"The data of {name} was not checked: {reason}.")
         return

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from treegen.errors import OptionError, suggestion
 from treegen.model.model import Model
 from treegen.model.recipe import flag
-from treegen.model.tasks import Ranking, Regression
 from treegen.options import share
 from treegen.project.findings import Finding
 from treegen.project.paths import shown
@@ -39,8 +38,8 @@ class Gate(NamedTuple):
 
     def finding(self, model: Model, path: Path, evaluation: "Evaluation") -> Finding:
         key, words = _FIGURES[self.name]
-        if isinstance(model.task, Regression) != (self.name == "max_error"):
-            answers = "a number" if isinstance(model.task, Regression) else "classes"
+        if bool(model.classes) == (self.name == "max_error"):
+            answers = "classes" if model.classes else "a number"
             raise OptionError(
                 f"{shown(path)} predicts {answers}, so {flag(self.name)} does not apply."
             )
@@ -74,8 +73,8 @@ class Gate(NamedTuple):
         )
 
     def _class(self, model: Model, path: Path) -> str:
-        if self.label is None and isinstance(model.task, Ranking):
-            return model.task.positive
+        if self.label is None and model.task.ranked:
+            return model.task.ranked[0]
         if self.label is None:
             raise OptionError(
                 f"{shown(path)} has no positive class, so give {flag(self.name)} CLASS=X."

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.canonical import fingerprint
 from treegen.data.dataset import Dataset
 from treegen.engines.learning import connected, loaded, recounted
 from treegen.learner.routing import answering_leaves
 from treegen.learner.update.retrain import under_old_names
 from treegen.model.model import Model
 from treegen.model.rules.chains import Rule
-from treegen.model.tasks import Classification, Ranking
 from treegen.prose import counted, quoted
 
 # An update leaves a label until the cases clearly turn against it. This is far beyond that.
@@ -29,13 +27,12 @@ def recount(model: Model, data: Any) -> tuple[bool, list[str] | None]:
     pinned = [each.feature for pin in model.policy.pins for each in pin.conditions]
     with connected(data, recipe.reading) as source:
         cases, sample = loaded(source, recipe, recipe.cases, wanted=pinned)
+        found = cases.fingerprint
         if sample:
             cases, today = sample.prepared(cases, recipe)
-        found = today.fingerprint if sample else fingerprint(cases, recipe.fingerprint)
+            found = today.fingerprint
         if found != recipe.fingerprint:
             return False, None
-        if not _can_recount(model, cases) and cases.as_format_1:
-            cases = cases.as_format_1() or cases
         if not _can_recount(model, cases):
             return True, None
         counts = recounted(model, sample, cases) if sample else _counts(model, cases)
@@ -45,16 +42,10 @@ def recount(model: Model, data: Any) -> tuple[bool, list[str] | None]:
 def _can_recount(model: Model, cases: Dataset) -> bool:
     """Not where a later treegen reads a tested column as another kind, or leaves it out."""
     columns = under_old_names(cases, model).column_named
-    return all(
-        f.name in columns
-        and (
-            columns[f.name].feature.kind,
-            columns[f.name].feature.reading,
-            columns[f.name].feature.tokens,
-        )
-        == (f.kind, f.reading, f.tokens)
-        for f in model.tested_features
-    )
+    today = {
+        name: (c.feature.kind, c.feature.scale, c.feature.tokens) for name, c in columns.items()
+    }
+    return all(today.get(f.name) == (f.kind, f.scale, f.tokens) for f in model.tested_features)
 
 
 def _counts(model: Model, cases: Dataset) -> _Counts:
@@ -82,11 +73,9 @@ def _misfits(model: Model, found: _Counts) -> Iterator[str]:
 
 
 def _as_tallied(model: Model, counts: Mapping[str, int]) -> Counter[str]:
-    task, tallied = model.task, Counter[str]()
+    tallied = Counter[str]()
     for name, count in counts.items():
-        tallied[
-            task.negative if isinstance(task, Ranking) and name != task.positive else name
-        ] += count
+        tallied[model.task.tallied_as(name)] += count
     return +tallied
 
 
@@ -96,7 +85,7 @@ def _plain_majority(model: Model, rule: Rule) -> str | None:
     has_other_reasons = (
         rule.pin or learning.costs or learning.cascade or policy.rising or policy.falling
     )
-    if model.task != Classification() or has_other_reasons or not (weights := rule.tally.weights):
+    if not model.task.counts_errors or has_other_reasons or not (weights := rule.tally.weights):
         return None
     best, label = max(weights, key=weights.__getitem__), rule.label or ""
     most, own = (rule.tally.cases.get(name, 0) for name in (best, label))

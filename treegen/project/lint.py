@@ -11,8 +11,8 @@ from treegen.errors import OptionError
 from treegen.model.model import Model
 from treegen.model.policy.as_pin import as_pin
 from treegen.model.policy.entries import toml_list, toml_text
-from treegen.model.policy.monotone import candidate_pairs, stands_higher
-from treegen.model.policy.proof import Answered, Proof
+from treegen.model.policy.monotone import candidate_pairs
+from treegen.model.policy.proof import Proof, RuledRecord
 from treegen.model.policy.search import Inputs, Search
 from treegen.model.rules.chains import Place, Rule
 from treegen.model.schema import Feature
@@ -41,7 +41,7 @@ class Question(NamedTuple):
     rule: int | None
     message: str
     policy: str
-    examples: tuple[Answered, ...] = ()
+    examples: tuple[RuledRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class _Linter:
         self._ends_like, self._steps_from = cache(self._find_ends_like), cache(
             self._find_steps_from
         )
-        self._answered = Proof(model, model.policy).answered
+        self._answered = Proof(model, model.policy).with_rules
         self._learned = [rule for rule in model.rules.rules if not rule.pin]
         self._typical_error = typical_error([rule.tally for rule in self._learned])
 
@@ -135,7 +135,7 @@ class _Linter:
                 message = f"The answer changes and changes back along {quoted(feature.name)}."
                 yield Question("zigzag", middle.number, message, policy, examples)
 
-    def _zigzag(self, name: str) -> tuple[Answered, ...]:
+    def _zigzag(self, name: str) -> tuple[RuledRecord, ...]:
         """The two ends are sought first, since few pairs of leaves could be those of a zigzag."""
         model, search = self._model, self._learned_search
         for low, one in search.leaves(Inputs.along(model.feature_named, name, 3)):
@@ -164,10 +164,8 @@ class _Linter:
         )
 
     def _toward(self, label: str | None) -> str | None:
-        task = self._model.task
-        if isinstance(task, Regression):
-            return None
-        return self._model.policy.toward or (task.positive if isinstance(task, Ranking) else label)
+        model = self._model
+        return (model.policy.toward or (*model.task.ranked, label)[0]) if model.classes else None
 
     def _trend(self, name: str, toward: str | None) -> float:
         """Above 0 where, over all its thresholds, more of the column goes with the class."""
@@ -196,8 +194,8 @@ class _Linter:
                 policy = f"# Delete the rule {toml_text(pin.name)}, or move it above {toml_list(earlier)}."
                 yield Question("shadowed pin", rule.number if rule else None, message, policy)
             elif label := self._label_of_cases(rule):
-                message = f"{name} gives {_toml_label(model, pin.label)}, against its {rule.task.evidence(pin.label, rule.tally)}."
-                policy = f"label = {_toml_label(model, label)}  # in the rule {toml_text(pin.name)}"
+                message = f"{name} gives {rule.task.literal(pin.label, toml_text)}, against its {rule.task.evidence(pin.label, rule.tally)}."
+                policy = f"label = {rule.task.literal(label, toml_text)}  # in the rule {toml_text(pin.name)}"
                 yield Question("contradicted pin", rule.number, message, policy)
         yield from self._against_monotone()
 
@@ -240,7 +238,7 @@ class _Linter:
             if index or (position, pair.column) in reported:
                 continue
             lower, upper = self._node(pair.lower), self._node(pair.upper)
-            if stands_higher(lower, upper, model.task, policy.toward) and (
+            if model.task.stands_higher(lower, upper, policy.toward) and (
                 records := pair.examples()
             ):
                 reported.add((position, pair.column))
@@ -258,7 +256,3 @@ class _Linter:
 def _mean(tally: Tally, toward: str | None) -> float:
     """The share of a class or, without one, the mean label."""
     return (tally.total if toward is None else tally.weights.get(toward, 0)) / (tally.weight or 1)
-
-
-def _toml_label(model: Model, label: str) -> str:
-    return label if isinstance(model.task, Regression) else toml_text(label)

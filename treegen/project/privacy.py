@@ -5,6 +5,7 @@ from dataclasses import replace
 from treegen.data.dataset import Dataset
 from treegen.emitter.targets import TARGETS
 from treegen.model.conditions import Categories
+from treegen.model.expressions import Category
 from treegen.model.model import LABELS, Model
 from treegen.model.schema import Feature
 
@@ -19,14 +20,14 @@ def without_unneeded_values(model: Model, cases: Dataset) -> Model:
 
     def trimmed(feature: Feature) -> Feature:
         # An order is the user's own list, and weekdays and months are nobody's.
-        if feature.name in whole or feature.reading:
+        if feature.name in whole or feature.scale:
             return feature
         pins = (c for c in conditions if isinstance(c, Categories) and c.feature == feature.name)
         pinned = {value for each in pins for value in each.values}
-        return replace(
-            feature,
+        return feature.changed(
+            Category,
             values=tuple(value for value in feature.values if value in pinned),
-            variants={text: value for text, value in feature.variants.items() if value in pinned},
+            variants=lambda own: {text: v for text, v in own.variants.items() if v in pinned},
         )
 
     model = replace(model, features=tuple(map(trimmed, model.features)))

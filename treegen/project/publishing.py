@@ -11,9 +11,9 @@ from treegen.emitter.source import is_cases, is_emitted, names_a_policy, warning
 from treegen.emitter.targets import TARGETS, target_for
 from treegen.emitter.verify import verify
 from treegen.errors import ModelError, OptionError, OutputError
+from treegen.model.expressions import Record
 from treegen.model.model import LABELS, Model
 from treegen.model.recipe import EmitOptions, Output
-from treegen.model.schema import Record
 from treegen.model.storage import is_model, load, load_recipe, to_json
 from treegen.progress import warn
 from treegen.project.files import require_writable, write_files
@@ -186,7 +186,7 @@ def _write(
     for path in filter(os.path.islink, beside):
         raise OutputError(f"{shown(path)} is a link, which treegen will not write through.")
     texts = {path: text for own in files for path, text in own.items()}
-    verify(model, [(output.target, texts[output.path]) for output in outputs], examples)
+    verify(model, [(texts[o.path], o.options) for o in outputs if o.target == "python"], examples)
     recorded = {real(output.path): output for output in model.recipe.outputs}
     for output in outputs:
         recorded[real(output.path)] = replace(output, sha256=digest(texts[output.path]))

@@ -15,7 +15,7 @@ from treegen.learner.learn import FitResult, learn, prepared
 from treegen.learner.policy.proxies import proxy_notes
 from treegen.learner.settings import check_weighted_classes
 from treegen.learner.task_options import model_task, with_two_classes
-from treegen.learner.update.retrain import changed_option, retrain, under_old_names
+from treegen.learner.update.retrain import changed_option, retrain, under_old_names, with_old_types
 from treegen.model.date_cuts import drift_notes
 from treegen.model.model import Model
 from treegen.model.policy.file import PolicyFile, Schema
@@ -96,6 +96,7 @@ def _dataset(
     file = PolicyFile.read(recipe.learning.policy) if recipe.learning.policy else None
     named = (*file.needed_columns, *file.never_test) if file else ()
     dataset, sample = loaded(data, recipe, earlier, extras, named, is_stratified)
+    dataset = with_old_types(dataset, old) if old else dataset
     if file:
         spelled = under_old_names(dataset, old) if old and keeps_names else dataset
         dataset = replace(dataset, policy=file.policy(_schema(spelled, recipe, file)))

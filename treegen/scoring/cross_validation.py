@@ -9,7 +9,7 @@ from treegen.data.dataset import CategoryColumn, Dataset
 from treegen.errors import TreegenError
 from treegen.learner.advice import notes_before
 from treegen.learner.learn import FitResult, learn, prepared
-from treegen.learner.task import Teacher
+from treegen.learner.objectives import Teacher
 from treegen.model.model import Model
 from treegen.model.recipe import Recipe
 from treegen.model.schema import Feature
@@ -35,7 +35,7 @@ def cross_validate(
     limits = [*(_smaller_sizes(model) if sizes else ()), recipe.learning.max_leaves]
     tried = [HeldOut(model, Stakes(), roles) for _ in limits]
     totals = np.zeros((len(limits), 2))
-    label = Feature(dataset.label, "category", dataset.classes)
+    label = Feature.of_categories(dataset.label, dataset.classes)
     for fold in range(folds.count):
         rows = folds.rows(fold)
         learned, tested = map(dataset.take, rows)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -17,29 +18,15 @@ from treegen.scoring.score_measures import by_score
 from treegen.scoring.uncertainty import intervals
 
 
-class _Size(NamedTuple):
-    max_leaves: int | None
-    leaves: float
-    accuracy: Any
-    mean_recall: Any
-
-
-class SizeScore(_Size):
-    """Cross-validation with `--max-leaves` at one value.
-
-    It unpacks as those four values. `rules` and the other figures are attributes only.
-    """
+class SizeScore(SimpleNamespace):
+    """Cross-validation at one `max_leaves`: `leaves`, `rules`, and each figure that is not by class."""
 
     @classmethod
     def of(cls, max_leaves: int | None, evaluation: "Evaluation") -> "SizeScore":
         figures = {k: v for k, v in evaluation.figures.items() if not isinstance(v, dict)}
-        size = cls(max_leaves, evaluation.leaves, *map(figures.get, cls._fields[2:]))
-        vars(size).update(max_leaves=max_leaves, leaves=size.leaves, rules=evaluation.rules)
-        vars(size).update(figures)
-        return size
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"The sizes of this task have no {name!r}.")
+        return cls(
+            max_leaves=max_leaves, leaves=evaluation.leaves, rules=evaluation.rules, **figures
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

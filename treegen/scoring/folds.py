@@ -106,7 +106,7 @@ def _copies(dataset: Dataset, rows: Rows, count: int) -> Rows | None:
 
 def _as_column(groups: Rows) -> Column:
     is_repeated = np.bincount(groups)[groups] > 1
-    return number_column(Feature("copies", "number"), np.where(is_repeated, groups, np.nan))
+    return number_column(Feature.of_numbers("copies"), np.where(is_repeated, groups, np.nan))
 
 
 def _by_group(dataset: Dataset, groups: Rows, count: int) -> Codes:

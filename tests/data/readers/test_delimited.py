@@ -2,6 +2,7 @@
 
 import pytest
 from support.cases import assert_reads_back, cases, csv_text, features, load, raw_rows, saved
+from support.features import keys_of
 
 import treegen
 from treegen.data.block import concatenate
@@ -67,7 +68,7 @@ def test_of_repeated_names_the_last_is_what_a_dict_reader_gives(tmp_path):
     dataset = load(path)
     assert cases(dataset) == {"x_2": [1, 4], "x_1": [2, 5], "x": [3, 6], "y": ["a", "b"]}
     assert features(dataset)["x"].read(raw_rows(path)[0]) == 3
-    assert features(dataset)["x_2"].headers == ()
+    assert keys_of(features(dataset)["x_2"]) == ("x_2",)
     assert 'under "x_2"' in dataset.notes[0]
 
 

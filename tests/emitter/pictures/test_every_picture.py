@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.pictured import awkward_model, deep_models, one_leaf
 from support.places import ROOT
@@ -14,7 +15,6 @@ from support.random_models import leaf, model_of, split
 
 from treegen.emitter.source import emit_source, is_emitted
 from treegen.model.rules.numbering import numbered_after
-from treegen.model.schema import Feature
 from treegen.model.tree import Tally, Threshold
 
 PICTURES = ("svg", "dot", "markdown", "html")
@@ -53,7 +53,7 @@ def test_a_new_rule_leaves_the_other_boxes_of_a_graph_alone():
         for step in range(20):
             steps = split(Threshold("xy"[step % 2], -step), steps, leaf(f"c{step}"), fallback=0)
         root = split(Threshold("z", 0.0), first, steps)
-        return model_of([Feature(name, "number") for name in "xyz"], root)
+        return model_of([feature_of(name, "number") for name in "xyz"], root)
 
     def statements(model):
         return [line for line in emit_source(model, "dot").splitlines() if "->" in line]

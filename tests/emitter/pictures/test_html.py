@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.browser import in_browser, printed
 from support.every_task import TASKS, task_model
+from support.features import feature_of, keys_of
 from support.golf import GOLF_MODEL
 from support.pictured import TEXTS, awkward_model, deep_models, one_leaf
 from support.random_models import leaf, model_of, random_model, random_records, route, split
@@ -17,7 +18,6 @@ from support.risks import claims
 import treegen
 from treegen.data.readers.messages import parse_message
 from treegen.emitter.source import emit_source
-from treegen.model.schema import Feature
 from treegen.model.tree import Threshold
 from treegen.prose import visible
 
@@ -53,8 +53,7 @@ def visit(script, visits, folder):
 def entered(model, record):
     def cell(feature):
         if feature.kind != "category":
-            keys = (feature.name, *feature.headers)
-            return next((record[key] for key in keys if key in record), "")
+            return next((record[key] for key in keys_of(feature) if key in record), "")
         value = feature.read(record)
         return feature.codes.get(value, -1) if value else 0
 
@@ -140,7 +139,7 @@ def test_the_policy_stops_an_altered_script_but_not_a_checkout_with_crlf(tmp_pat
 def test_importance_is_each_features_share_of_the_gain(tmp_path):
     stage = split(Threshold("x", 0.0), leaf("a", 4), leaf(None, 0, b=2, c=2))
     last = split(Threshold("y", 0.0), leaf("b", 2), leaf("c", 2))
-    cascade = model_of([Feature(name, "number") for name in "xy"], stage, last)
+    cascade = model_of([feature_of(name, "number") for name in "xy"], stage, last)
     golf, staged = visit(
         'return texts("#importance dt, #importance dd");', [(GOLF_MODEL, 0), (cascade, 0)], tmp_path
     )

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import pytest
 from markdown_it import MarkdownIt
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.pictured import TEXTS, awkward_model, deep_models, one_leaf
 from support.random_models import leaf, model_of, random_model, split
 
 from treegen.emitter.source import emit_source
 from treegen.model.rules.ruleset import PASSED_ON
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership
 from treegen.prose import quoted, visible
 
@@ -98,7 +98,7 @@ def heavily_escaped():
     values = tuple(f"{'<' * 30}{number}" for number in range(800))
     groups = tuple(values[i::100] for i in range(100))
     root = split(Membership("kind", groups), *(leaf(f"c{i}") for i in range(100)))
-    return model_of([Feature("kind", "category", values)], root)
+    return model_of([feature_of("kind", "category", values)], root)
 
 
 @pytest.mark.parametrize("model", [*deep_models(600).values(), heavily_escaped()])
@@ -118,5 +118,5 @@ def test_the_chart_opens_the_paths_with_the_most_cases():
         return node
 
     root = split(HasWord("body", "first"), steps("rare", 1), steps("common", 1000))
-    _, chart = parsed(model_of([Feature("body", "text")], root))
+    _, chart = parsed(model_of([feature_of("body", "text")], root))
     assert chart.count('(["common') > 50 and chart.count('(["rare') == 0

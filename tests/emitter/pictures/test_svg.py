@@ -6,13 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 from support.browser import in_browser
+from support.features import feature_of
 from support.golf import GOLF_MODEL
 from support.pictured import TEXTS, awkward_model, deep_models, one_leaf
 from support.random_models import leaf, model_of, random_model, random_records, split
 
 from treegen.emitter.pictures.captions import clipped
 from treegen.emitter.source import emit_source
-from treegen.model.schema import Feature
 from treegen.model.tree import Membership
 from treegen.prose import quoted, visible, width
 
@@ -114,7 +114,7 @@ def wordy_model():
     values = tuple(f"{number} {'年齢' * number}" for number in range(30))
     test = Membership("n" * 200, (values[:18], values[18:20], values[20:]))
     root = split(test, leaf("😀" * 50), leaf("e\u0301" * 30), leaf("W" * 40), fallback=2)
-    return model_of([Feature(test.feature, "category", values)], root)
+    return model_of([feature_of(test.feature, "category", values)], root)
 
 
 def test_what_is_cut_short_is_whole_on_hover():

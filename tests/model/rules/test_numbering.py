@@ -1,12 +1,12 @@
+from support.features import feature_of
 from support.random_models import leaf, model_of, split
 
 from treegen.model.rules.numbering import numbered_after
-from treegen.model.schema import Feature
 from treegen.model.tree import Threshold
 
 
 def model(low):
-    features = [Feature("x", "number"), Feature("y", "number")]
+    features = [feature_of("x", "number"), feature_of("y", "number")]
     return model_of(features, split(Threshold("x", 5.0), low, leaf("high")))
 
 

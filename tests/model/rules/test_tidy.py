@@ -2,16 +2,21 @@ from dataclasses import replace
 
 import pytest
 from support.conformance import number_staircase, probe_records, staircase, word_staircase
+from support.features import feature_of
 from support.random_models import leaf, model_of, random_model, random_records, route, split
 
 from treegen.emitter.source import emit_source
 from treegen.model.rules.chains import Chain, bodies_in, lower, rules_in
 from treegen.model.rules.ruleset import PASSES
-from treegen.model.schema import Feature
 from treegen.model.tree import HasWord, Membership, Presence, Threshold
 
-COLOUR = Feature("colour", "category", ("blue", "green", "grey", "red"))
-FEATURES = [COLOUR, Feature("x", "number"), Feature("y", "number"), Feature("body", "text")]
+COLOUR = feature_of("colour", "category", ("blue", "green", "grey", "red"))
+FEATURES = [
+    COLOUR,
+    feature_of("x", "number"),
+    feature_of("y", "number"),
+    feature_of("body", "text"),
+]
 # Few kinds and many tests make for settled tests and twin branches.
 SEEDS = [(seed, kinds) for kinds in (["number"], ["category"], None) for seed in range(60)]
 
@@ -117,7 +122,7 @@ def test_neighbouring_ranges_with_one_label_become_one():
 
 
 def test_missing_is_spelled_out_once_and_only_in_a_long_staircase():
-    numbers = [Feature(name, "number") for name in "abcdefgh"]
+    numbers = [feature_of(name, "number") for name in "abcdefgh"]
     tests = [Threshold(feature.name, 1.0) for feature in numbers]
     assert not any(
         "isnan" in line for line in rules_text(staircase(numbers, tests[:4], fallback=0))

@@ -20,6 +20,7 @@ from importlib import import_module
 
 import pytest
 
+from support.features import keys_of
 from treegen.emitter.source import emit_source
 from treegen.emitter.targets import TARGETS
 from treegen.model.recipe import EmitOptions
@@ -42,8 +43,7 @@ def runner(target):
 
 def spelling(feature, record):
     """A feature's cell as the record has it, under whichever key."""
-    keys = (feature.name, *feature.headers)
-    return next((record[key] for key in keys if record.get(key) is not None), None)
+    return next((record[key] for key in keys_of(feature) if key in record), None)
 
 
 def write_sources(models, target, folder, options=None):

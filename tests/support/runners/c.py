@@ -98,5 +98,5 @@ def _cell(feature, record):
     if feature.kind == "number":
         text = feature.read(record).hex()
     else:
-        text = feature.read(record) if feature.sources else spelling(feature, record)
+        text = feature.read(record) if feature.is_dated else spelling(feature, record)
     return "-1" if text is None else f"{len(text.encode())} {text.encode().hex(' ')}"

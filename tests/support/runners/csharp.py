@@ -50,22 +50,27 @@ QUIET = ("env", "DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_NOLOGO=1")
 
 
 def run_trials(trials, folder):
-    dotnet = Path(program("dotnet")).resolve()
-    compiler = max(dotnet.parent.glob("sdk/*/Roslyn/bincore/csc.dll"))
-    library = max(dotnet.parent.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*"))
     paths = write_modules(trials, "csharp", folder, "m{}/Rules.cs", "M{}")
     cases = "".join(
         f'\ncase "{number}": {{ var f = M{number}.Rules.FromCells(cells); {call} break; }}'
         for number, call in enumerate(calls(trials, FORMATS))
     )
     (folder / "Main.cs").write_text(DRIVER.replace("CASES", cases))
+    return answers(compile_program(folder, paths), trials)
+
+
+def compile_program(folder, paths):
+    """Gives the command that runs Main.cs."""
+    dotnet = Path(program("dotnet")).resolve()
+    compiler = max(dotnet.parent.glob("sdk/*/Roslyn/bincore/csc.dll"))
+    library = max(dotnet.parent.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*"))
     flags = ["-nologo", "-langversion:12", "-nullable:enable", "-warn:9999", "-warnaserror"]
     flags += [f"-r:{each}" for each in library.glob("System*.dll")]
     output_of(*QUIET, dotnet, compiler, *flags, "-out:Main.dll", "Main.cs", *paths, cwd=folder)
     framework = {"name": "Microsoft.NETCore.App", "version": library.parents[1].name}
     settings = json.dumps({"runtimeOptions": {"framework": framework}})
     (folder / "Main.runtimeconfig.json").write_text(settings)
-    return answers([*QUIET, dotnet, folder / "Main.dll"], trials)
+    return [*QUIET, dotnet, folder / "Main.dll"]
 
 
 def assert_formatted(folder):

@@ -11,8 +11,8 @@ import json, runpy, sys
 def result(function, record):
     try:
         return function(record)
-    except ValueError as error:
-        return {"error": str(error)}
+    except (KeyError, ValueError) as error:
+        return {"error": error.args[0]}
 
 def found(module):
     return module.get(name) or module["predict"]

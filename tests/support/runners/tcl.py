@@ -57,8 +57,8 @@ def run(batches, folder, function="classify", options=None):
 
 def _words(record):
     for name, value in record.items():
-        if value is not None:
-            yield from (f"{{{str(text).encode().hex()}}}" for text in (name, value))
+        texts = name, "" if value is None else value
+        yield from (f"{{{str(text).encode().hex()}}}" for text in texts)
 
 
 def _decoded(value):

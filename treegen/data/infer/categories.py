@@ -14,6 +14,7 @@ from treegen.data.dataset import CategoryColumn
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.numbers import PLAIN
 from treegen.data.names import folded
+from treegen.model.expressions import Category
 from treegen.model.schema import Feature
 
 
@@ -29,12 +30,14 @@ def category_column(cells: DistinctCells, keep_case: bool) -> CategoryColumn:
     for text, count, is_absent in zip(texts, cells.counts.tolist(), absent.tolist()):
         if not is_absent:
             counts[text] += count
-    feature = cells.feature("category", absent)
-    declared = [v for v in cells.order if v not in ("", "?", *cells.markers, *feature.missing)]
+    cell = cells.cell(absent, "string", "boolean", "integer")
+    declared = [v for v in cells.order if v not in ("", "?", *cells.markers, *cell.missing)]
     value_of = _values([*declared, *counts], counts, str if keep_case else folded)
     in_order = [*map(value_of.__getitem__, declared), *sorted(value_of.values())]
     variants = {text: value_of[text] for text in sorted(counts) if value_of[text] != text}
-    feature = replace(feature, values=tuple(dict.fromkeys(in_order)), variants=variants)
+    cell = replace(cell, type="") if variants else cell
+    values = tuple(dict.fromkeys(in_order))
+    feature = Feature(cells.name, Category(cell, values, variants, ignores_case=not keep_case))
     return encode_categories(feature, cells, [value_of.get(text, "") for text in texts])
 
 
@@ -43,7 +46,7 @@ def encode_categories(
 ) -> CategoryColumn:
     """The column in which each distinct cell has its value. New values extend the feature."""
     unseen = sorted(set(values).difference(feature.values, [""]))
-    feature = replace(feature, values=(*feature.values, *unseen)) if unseen else feature
+    feature = feature.changed(Category, values=(*feature.values, *unseen)) if unseen else feature
     code_of = {value: code for code, value in enumerate(("", *feature.values))}
     codes = np.array([code_of[value] for value in values], np.int32)
     return CategoryColumn(feature, cells.recoded(codes))

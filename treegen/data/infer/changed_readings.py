@@ -14,7 +14,7 @@ def changed_readings(old: Model, cases: Dataset) -> Iterator[str]:
     today = cases.column_named
     for was in old.tested_features:
         name, now = quoted(was.name), today[was.name].feature if was.name in today else None
-        if now is None and was.sources:
+        if now is None and was.is_dated:
             yield f"The data no longer gives {name}, so the tests on it are dropped."
         elif now and _read_as(now) != _read_as(was):
             keep = (
@@ -27,6 +27,6 @@ def changed_readings(old: Model, cases: Dataset) -> Iterator[str]:
 
 
 def _read_as(feature: Feature) -> str:
-    if feature.reading == "order":
+    if feature.scale == "order":
         return f"the order {', '.join(map(quoted, feature.values))}"
-    return "bands" if feature.is_banded else f"a {feature.reading or feature.kind}"
+    return "bands" if feature.is_banded else f"a {feature.scale or feature.kind}"

@@ -16,8 +16,9 @@ from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.numbers import ParsedNumbers, rewritten
 from treegen.data.names import excerpt, quoted_list
 from treegen.errors import DataError
+from treegen.model.expressions import Category, Input, Moment, Number
 from treegen.model.schema import Feature
-from treegen.model.values.numbers import BANDS, is_unit
+from treegen.model.values.numbers import BAND, CURRENCY, NO_BREAK, is_unit
 from treegen.prose import listed, quoted
 
 _NO_UNIT = "[-+0-9.,()'\u2019\u2212 \u00a0\u202f]"
@@ -27,24 +28,26 @@ _FEWEST_FRACTIONS = 5
 
 
 def spelling_notes(features: Sequence[Feature]) -> Iterator[str]:
-    features = sorted(features, key=lambda feature: feature.name)
-    if marked := [feature for feature in features if feature.missing]:
-        markers = sorted({marker for feature in marked for marker in feature.missing})
-        yield f"Read {quoted_list(markers)} as missing in {quoted_list(f.name for f in marked)}."
-    for source in dict.fromkeys(s for feature in features for s in feature.sources):
-        if source.missing:
-            yield f"Read {quoted_list(source.missing)} as missing in {quoted(source.name)}."
-        if any("%y" in name for name in source.notations):
-            yield f"Read the years in {quoted(source.name)} as 1969 to 2068."
-    if written := [feature for feature in features if feature.notations]:
-        used = {name for feature in written for name in feature.notations}
-        notations = sorted({"bands, by their start" if n in BANDS else n for n in used})
-        yield f"Read numbers with {listed(notations)} in {quoted_list(f.name for f in written)}."
-    if varied := [feature for feature in features if feature.variants]:
-        pairs = sorted(pair for feature in varied for pair in feature.variants.items())
+    inputs = sorted({e for f in features for e in f.inputs}, key=lambda each: each.of.column)
+
+    def columns(chosen: Sequence[Input]) -> str:
+        return quoted_list(each.of.column for each in chosen)
+
+    if marked := [each for each in inputs if each.of.missing]:
+        markers = sorted({marker for each in marked for marker in each.of.missing})
+        yield f"Read {quoted_list(markers)} as missing in {columns(marked)}."
+    for each in inputs:
+        if isinstance(each, Moment) and "%y" in "".join(each.notations):
+            yield f"Read the years in {columns([each])} as 1969 to 2068."
+    if written := [each for each in inputs if isinstance(each, Number) and each.notations]:
+        used = {name for each in written for name in each.notations}
+        notations = sorted("bands, by their start" if name == BAND else name for name in used)
+        yield f"Read numbers with {listed(notations)} in {columns(written)}."
+    if varied := [each for each in inputs if isinstance(each, Category) and each.variants]:
+        pairs = sorted(pair for each in varied for pair in each.variants.items())
         merged = listed([f"{excerpt(text)} as {excerpt(value)}" for text, value in pairs], 3)
         yield (
-            f"Merged spellings that differ only in case or spacing in {quoted_list(f.name for f in varied)}: "
+            f"Merged spellings that differ only in case or spacing in {columns(varied)}: "
             f"{merged}. --keep-case keeps them apart."
         )
 
@@ -64,11 +67,11 @@ def column_notes(parsed: ParsedNumbers, kind: str, is_guess: bool) -> Iterator[s
 
 def mixed_units(parsed: ParsedNumbers) -> Iterator[str]:
     cells = parsed.cells
-    if not {"currency code", "currency", "percent"}.intersection(parsed.notations):
+    if not any(name.startswith((CURRENCY, "percent")) for name in parsed.notations):
         return
     amounts = cells.where(parsed.known & np.isfinite(parsed.values) & (parsed.values != 0))
     texts, _ = rewritten(
-        amounts, [name for name in parsed.notations if name in BANDS or is_unit(name)]
+        amounts, [name for name in parsed.notations if name in (NO_BREAK, BAND) or is_unit(name)]
     )
     units = set(pc.unique(pc.replace_substring_regex(texts, _NO_UNIT, "")).to_pylist())
     # A bare amount is surely in the column's currency, but 0.4 beside 50% may be 40%.
@@ -121,11 +124,7 @@ def other_scale(column: NumberColumn, learned: ParsedNumbers) -> Iterator[str]:
     """New records may write 12% as 0.12, as a workbook does. A few may well be that small."""
     name, cells, levels = quoted(column.feature.name), learned.cells, column.levels
     are_fractions = (np.abs(levels) <= 1).all() and (levels % 1).any()
-    if (
-        "percent" in column.feature.notations
-        and are_fractions
-        and not matches(cells.texts, "%").any()
-    ):
+    if "percent" in learned.notations and are_fractions and not matches(cells.texts, "%").any():
         doubt = f"{name} was learned from percentages, so 0.12 is read as 0.12%, not as 12%."
         if len(levels) >= _FEWEST_FRACTIONS:
             raise DataError(
@@ -171,7 +170,7 @@ def summed_totals(table: Block, columns: Sequence[Column]) -> Iterator[str]:
     numbers = [
         c
         for c in columns
-        if isinstance(c, NumberColumn) and len(c.levels) > 3 and not c.feature.reading
+        if isinstance(c, NumberColumn) and len(c.levels) > 3 and not c.feature.scale
     ]
     votes: Counter[int] = Counter()
     for column in numbers:

@@ -8,21 +8,22 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from treegen.data.arrays import Array, Mask, is_in, matches
+from treegen.data.arrays import Array, Mask, is_in, mask, matches
 from treegen.data.block import Block
 from treegen.data.dataset import Doubles
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.numbers import rewritten
 from treegen.data.names import excerpt, find_column, quoted_list
 from treegen.errors import DataError, OptionError
-from treegen.model.schema import DateColumn
+from treegen.model.expressions import Moment
 from treegen.model.values import dates
 from treegen.model.values.numbers import NO_NUMBER
+from treegen.model.values.steps import DATE_ENDS
 from treegen.prose import quoted
 
 _NO_DATE = (*NO_NUMBER, "nat", "infinity", "-infinity", "0000-00-00", "0000-00-00 00:00:00")
 # No cell can be taken two ways by these.
-_PLAIN_FORMATS = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%Y%m%d", "%d%b%Y")
+_PLAIN_FORMATS = ("%Y %b %d", "%d %b %Y", "%b %d %Y", "%Y%m%d", "%d%b%Y")
 _MONTH_FORMATS = ("%Y %m", "%m %Y", "%b %Y", "%Y %b")
 # A column keeps to one of these, each under the format that a message suggests.
 _ORDERS = {
@@ -30,6 +31,7 @@ _ORDERS = {
     "%m/%d/%Y": ("%m %d %Y", "%m %d %y", "%d %b %y", "%b %d %y"),
     "%y/%m/%d": ("%y %m %d", "%y %b %d"),
 }
+_IN_UTC = "(?i):[0-9.]+ ?(z|utc|gmt|[+]00(:?00)?)$"
 _GROUPS = re.sub(r"\((?!\?)", "(?P<g%d>", dates.GRAMMAR) % tuple(range(7))
 
 
@@ -38,7 +40,7 @@ class Moments:
     """For each distinct cell, the days since 1970 and the seconds since midnight, or NaN."""
 
     cells: DistinctCells
-    source: DateColumn
+    source: Moment
     days: Doubles
     seconds: Doubles
     unparseable: Mask
@@ -90,13 +92,17 @@ def are_times(cells: DistinctCells) -> bool:
 def infer_moments(cells: DistinctCells, declared: str | None, table: Block) -> Moments:
     """The reading that leaves fewest cells unread. Two that disagree are an error."""
     absent = ~cells.present | is_in(pc.utf8_lower(cells.texts), _NO_DATE)
-    missing = cells.spellings(absent & ~cells.blank)
+    cell = cells.cell(absent, "moment")
+    # A text that always says UTC was learned on that clock, as a type that says so is.
+    zone = cells.zone or "UTC" * bool(
+        matches(cells.where(~absent), _IN_UTC).all() and not absent.all()
+    )
 
     def read(*formats: str) -> Moments:
-        notations = (dates.YEAR_LAST, *formats, dates.MONTH_NAMES) if formats else ()
-        return parse_moments(
-            cells, DateColumn(cells.name, cells.headers, missing, notations, cells.zone or "")
-        )
+        notations = (*dates.NOTATIONS, "%Y %m %d", *formats) if formats else ()
+        found = parse_moments(cells, Moment(cell, notations, zone))
+        notations = (*[dates.ZONE + zone] * bool(zone), *found.source.notations)
+        return replace(found, source=replace(found.source, notations=notations))
 
     if declared and not (named := read(declared)).unparseable.any():
         return named
@@ -125,11 +131,17 @@ def infer_moments(cells: DistinctCells, declared: str | None, table: Block) -> M
     return first
 
 
-def parse_moments(cells: DistinctCells, source: DateColumn) -> Moments:
-    """What `source.moment` gives. The result's source has only the notations that had work."""
-    present = ~cells.blank & ~is_in(cells.texts, (*source.missing, *cells.markers))
-    texts, needed = rewritten(pc.utf8_lower(cells.texts), source.notations, dates.rewrites)
-    known = present & matches(texts, dates.GRAMMAR)
+def parse_moments(
+    cells: DistinctCells, source: Moment, needs: dates.Needs | None = None
+) -> Moments:
+    """What `source.evaluate` gives. The result's source has only the notations that had work."""
+    present = ~cells.blank & ~is_in(cells.texts, (*source.of.missing, *cells.markers))
+    # A type's own zone is converted before, whatever offsets that gives.
+    notations = [n for n in source.notations if not (cells.zone and n.startswith(dates.ZONE))]
+    texts, needed = rewritten(pc.utf8_lower(cells.texts), notations, dates.steps_of)
+    if needs == "date":
+        texts = pc.replace_substring_regex(texts, f"(?s)^(.{{10}})[{DATE_ENDS}].*", r"\1")
+    known = present & matches(texts, dates.GRAMMAR) & mask(pc.binary_length(texts))
     groups = pc.extract_regex(texts, _GROUPS)
     year, month, day, hour, minute, second = (_whole(pc.struct_field(groups, n)) for n in range(6))
     half = pc.struct_field(groups, 6)
@@ -138,7 +150,7 @@ def parse_moments(cells: DistinctCells, source: DateColumn) -> Moments:
     days = months.astype("datetime64[D]") + (day - 1)
     has_day = matches(texts, "^[0-9]{4}-")
     is_real = (year > 0) & (month > 0) & (month <= 12) & (days.astype("datetime64[M]") == months)
-    known &= (is_real | ~has_day) & (hour < 24) & (minute < 60) & (second < 60)
+    known &= (is_real if needs else is_real | ~has_day) | (needs == "time")
     return Moments(
         cells,
         replace(source, notations=needed),

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from treegen.data.arrays import Array, Mask, filtered, is_in, is_text, mask, matches, stripped
 from treegen.data.block import RawColumn
 from treegen.data.dataset import Codes, Rows
-from treegen.model.schema import Feature, Kind, marker_numbers
+from treegen.model.expressions import Cell, ColumnType
+from treegen.model.values.spellings import marker_numbers
 from treegen.prose import decimal
 
 STEP = 2**16
@@ -26,7 +27,7 @@ class DistinctCells:
         self.name = name
         self.headers = tuple(sorted(set(raw.keys.values()) - {name}))
         self.declared, self.order, self.floats = raw.declared, raw.order, raw.floats
-        self.zone = raw.zone
+        self.zone, self.type, self.is_sparse = raw.zone, raw.type, raw.is_sparse
         self.markers = markers = (*markers, *raw.missing)
         self.codes, self.distinct = _encoded(raw.cells)
         # Before Python 3.12, cached_property holds one lock for all instances and threads.
@@ -93,9 +94,13 @@ class DistinctCells:
     def spellings(self, chosen: Mask) -> tuple[str, ...]:
         return tuple(sorted(set(self.where(chosen).to_pylist()))) if chosen.any() else ()
 
-    def feature(self, kind: Kind, absent: Mask) -> Feature:
+    def cell(self, absent: Mask, *types: ColumnType) -> Cell:
+        """The column keeps its type if that is one of these, and no value has blanks around it."""
+        is_typed = self.type in types
+        if is_typed and self.type == "string":
+            is_typed = not mask(pc.not_equal(self.distinct, self.texts)).any()
         missing = self.spellings(absent & ~self.blank)
-        return Feature(self.name, kind, headers=self.headers, missing=missing)
+        return Cell(self.name, self.type if is_typed else "", self.headers, missing, self.is_sparse)
 
 
 def _encoded(cells: Array) -> tuple[Codes, Array]:

@@ -10,6 +10,7 @@ from treegen import progress
 from treegen.data.arrays import is_in
 from treegen.data.block import Block, RawColumn
 from treegen.data.dataset import Codes, Column, NumberColumn
+from treegen.data.fingerprint import Fingerprint
 from treegen.data.infer.categories import category_column
 from treegen.data.infer.checks import column_notes, mixed_units
 from treegen.data.infer.dates import Moments, are_times, infer_moments
@@ -24,8 +25,9 @@ from treegen.data.infer.text import text_column
 from treegen.data.names import match_names
 from treegen.data.notes import note
 from treegen.errors import DataError
+from treegen.model.expressions import Kind, Tokens
 from treegen.model.recipe import CaseOptions, ReadOptions
-from treegen.model.schema import Kind
+from treegen.model.schema import Feature
 from treegen.model.values.words import tokens_for
 from treegen.prose import quoted, visible
 from treegen.threads import in_parallel
@@ -48,13 +50,13 @@ class Hints:
     orders       the values of each `--ordered` column
     formats      of `--date-format`, as `declared_formats` gives them
     is_update    whether a model exists, which dates that it never read must not hold up
-    as_format_1  whether to find only what the models of format 1 were learned from
+    fingerprint  takes each column's raw cells
     """
 
     orders: Mapping[str, tuple[str, ...]]
     formats: Mapping[str | None, str]
     is_update: bool
-    as_format_1: bool
+    fingerprint: Fingerprint
 
 
 def infer_features(
@@ -75,6 +77,7 @@ def infer_features(
     def infer(name: str) -> tuple[str, ParsedNumbers | None]:
         """A feature's kind or a key of REASONS, and the numbers if the column may have any."""
         own = cells[name] = DistinctCells(name, raw.pop(name), reading.missing)
+        hints.fingerprint.add(own)
         if len(labels) > MANY_ROWS:
             pa.default_memory_pool().release_unused()
         kind = "order" if name in hints.orders else "date" if name in hints.formats else None
@@ -86,7 +89,6 @@ def infer_features(
             parsed = parse_numbers(own, reading.decimal)
             kind = guess_kind(parsed, labels)
         is_open = name in chosen or (kind not in ("number", "date") and own.declared is None)
-        is_open &= not hints.as_format_1
         if parsed and is_open and (quantities := parse_quantities(parsed, reading.decimal)):
             return "number", quantities
         return kind, parsed
@@ -111,11 +113,8 @@ def infer_features(
         (kind, parsed), own = inferred.pop(name), cells.pop(name)
         if name not in chosen and (found := _moments(own, kind, table, hints)):
             moments[name] = found
-            if own.zone:
-                note(
-                    f"Read {quoted(name)} by the clock of its time zone, {visible(own.zone)}. Emitted code reads "
-                    "a moment as it is shown, so give it moments in that zone."
-                )
+            if zone := found.source.zone:
+                note(f"Read {quoted(name)} by the clock of its time zone, {visible(zone)}.")
             continue
         if parsed:
             note(*column_notes(parsed, kind, name in guessed))
@@ -130,12 +129,14 @@ def infer_features(
         elif kind == "order":
             columns[name] = ordered_column(own, hints.orders[name], table)
         elif kind == "category":
-            keep_case = options.keep_case or keeps_case(own, [labels], hints)
+            keep_case = options.keep_case or keeps_case(own, [labels])
             columns[name] = category_column(own, keep_case)
         elif kind == "text":
-            feature = own.feature("text", is_in(own.texts, reading.missing))
-            tokens = () if hints.as_format_1 else tokens_for(name, table.source.holds == "mail")
-            columns[name] = text_column(replace(feature, tokens=tokens), own, options.stop_words)
+            cell = own.cell(is_in(own.texts, reading.missing))
+            # Blanks make no difference to words.
+            cell = replace(cell, type="string" if own.type == "string" else "")
+            tokens = Tokens(cell, tokens_for(name, table.source.holds == "mail"))
+            columns[name] = text_column(Feature(name, tokens), own, options.stop_words)
         else:
             left_out[name] = REASONS[kind]
     encoded = in_parallel(encode, list(numbers))
@@ -146,7 +147,7 @@ def infer_features(
     features = [columns[name] for name in names if name in columns and name not in left_out]
     left_out = {name: left_out[name] for name in names if name in left_out}
     for feature in offered_features(moments, [*names, table.label]):
-        name = f"{feature.name} date" if feature.reading == "date" else feature.name
+        name = f"{feature.name} date" if feature.scale == "date" else feature.name
         if match_names([name], options.ignore, "--ignore"):
             left_out[name] = REASONS["ignored"]
         else:
@@ -154,8 +155,8 @@ def infer_features(
     return features, left_out
 
 
-def keeps_case(cells: DistinctCells, evidence: Iterable[Codes | Column], hints: Hints) -> bool:
-    if is_kept := not hints.as_format_1 and is_told_apart(cells, evidence):
+def keeps_case(cells: DistinctCells, evidence: Iterable[Codes | Column]) -> bool:
+    if is_kept := is_told_apart(cells, evidence):
         note(
             f"Letter case is kept in {quoted(cells.name)}, since the data tells its spellings apart."
         )
@@ -165,7 +166,7 @@ def keeps_case(cells: DistinctCells, evidence: Iterable[Codes | Column], hints: 
 def _moments(cells: DistinctCells, kind: str, table: Block, hints: Hints) -> Moments | None:
     """The column as dates or times, if it is one in which every cell can be read."""
     is_open = kind in ("category", "identifier") and cells.declared is None
-    if hints.as_format_1 or not (kind == "date" or (is_open and are_times(cells))):
+    if not (kind == "date" or (is_open and are_times(cells))):
         return None
     try:
         found = infer_moments(cells, hints.formats.get(cells.name, hints.formats.get(None)), table)

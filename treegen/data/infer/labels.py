@@ -1,7 +1,5 @@
 """The label and the weight of each row."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from treegen import limits
@@ -14,6 +12,7 @@ from treegen.data.infer.numbers import ParsedNumbers, parse_numbers
 from treegen.data.names import quoted_list
 from treegen.data.notes import note
 from treegen.errors import DataError
+from treegen.model.expressions import Category
 from treegen.model.recipe import ReadOptions
 from treegen.prose import counted, quoted
 
@@ -89,7 +88,7 @@ def label_column(cells: DistinctCells, origin: str, keep_case: bool) -> Category
             f"{limits.CLASSES:,}. Name another column with --label."
         )
     codes = used.cumsum(dtype=np.int32)[column.codes - 1]
-    return CategoryColumn(replace(column.feature, values=classes), codes)
+    return CategoryColumn(column.feature.changed(Category, values=classes), codes)
 
 
 def read_weights(name: str, table: Block, reading: ReadOptions) -> Doubles:

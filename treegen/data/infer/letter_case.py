@@ -35,7 +35,7 @@ def is_told_apart(cells: DistinctCells, evidence: Iterable[Codes | Column]) -> b
             # A habit of spelling that changed on a date is still one value.
             if isinstance(other, np.ndarray):
                 values = other[rows]
-            elif isinstance(other, TextColumn) or other.feature.sources:
+            elif isinstance(other, TextColumn) or other.feature.is_dated:
                 continue
             else:
                 values = other.codes[rows]

@@ -1,17 +1,19 @@
 """Encoding new records under the features and classes that a model has already learned."""
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from treegen.data.arrays import is_text, to_values
+from treegen.data.arrays import to_values
 from treegen.data.block import Block, RawColumn
 from treegen.data.dataset import CategoryColumn, Column
 from treegen.data.infer import checks
 from treegen.data.infer.categories import encode_categories, missing_cells, without_zero_fraction
-from treegen.data.infer.dates import parse_moments
+from treegen.data.infer.dates import Moments, parse_moments
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.infer.numbers import (
     ParsedNumbers,
@@ -21,11 +23,14 @@ from treegen.data.infer.numbers import (
 from treegen.data.infer.order import ranked
 from treegen.data.infer.readings import reading_column
 from treegen.data.infer.text import text_column
-from treegen.data.names import folded, quoted_list
+from treegen.data.names import folded
 from treegen.data.notes import note
 from treegen.errors import DataError
+from treegen.model.expressions import Category, Cell, Moment, Number, Part, Rank, Span, Tokens
 from treegen.model.recipe import ReadOptions
 from treegen.model.schema import Feature
+from treegen.model.values.dates import Needs
+from treegen.model.values.spellings import TRAILING_ZEROS
 from treegen.prose import quoted
 from treegen.threads import in_parallel
 
@@ -37,65 +42,82 @@ def encode_features(
 
     `raw` is by the names of the features' columns.
     """
-    zones = {source.name: source.zone for feature in features for source in feature.sources}
-    found = in_parallel(lambda n: _cells(n, raw[n].in_zone(zones.get(n)), reading), list(raw))
-    cells = {each.name: each for each in found}
-    moments = {s: parse_moments(cells[s.name], s) for s in {s for f in features for s in f.sources}}
-    numeric = [f for f in features if f.kind == "number" and not f.reading]
-    parsed = in_parallel(lambda f: _numbers(f, cells[f.name], block, reading.decimal), numeric)
-    encoded = in_parallel(lambda pair: pair[0].column(block, pair[1]), list(zip(parsed, numeric)))
-    columns: dict[str, Column] = {}
-    unseen: dict[str, Counter[str]] = defaultdict(Counter)
-    for learned, column in zip(parsed, encoded):
-        note(*checks.other_scale(column, learned))
-        columns[column.feature.name] = column
-    for feature in (f for f in features if f.name not in columns):
-        if read := [moments[source] for source in feature.sources]:
-            for each in read:
-                lacks_day = np.isnan(each.days) & ~np.isnan(each.seconds)
-                if (bad := each.unparseable | (lacks_day & (feature.reading != "time"))).any():
-                    raise each.refusal(block, bad)
-            columns[feature.name] = reading_column(feature, read)
-            continue
-        own = cells[feature.name]
-        marked = replace(feature, missing=(*feature.missing, *own.markers))
-        if feature.kind == "text":
-            columns[feature.name] = text_column(marked, own)
-            continue
-        values = _categories(marked, own, raw[feature.name].typed)
-        for place, value in enumerate(values):
-            if value and value not in feature.codes:
-                unseen[feature.name][value] += int(own.counts[place])
-        columns[feature.name] = (ranked if feature.reading else encode_categories)(
-            feature, own, values
-        )
-    return columns, {name: dict(sorted(counts.items())) for name, counts in unseen.items()}
+    evaluator = _Evaluator(features, raw, block, reading)
+    columns = in_parallel(evaluator.column, features)
+    note(*sorted(evaluator.notes))
+    unseen = {f.name: evaluator.unseen[f.name] for f in features if evaluator.unseen.get(f.name)}
+    return {feature.name: column for feature, column in zip(features, columns)}, unseen
 
 
-def _numbers(
-    feature: Feature, cells: DistinctCells, block: Block, decimal: str | None
-) -> ParsedNumbers:
+class _Evaluator:
+    """Expressions over Arrow columns. Each works on a column's distinct cells."""
+
+    def __init__(
+        self,
+        features: Sequence[Feature],
+        raw: Mapping[str, RawColumn],
+        block: Block,
+        reading: ReadOptions,
+    ) -> None:
+        self._raw, self._block, self._decimal = raw, block, reading.decimal
+        for cell in (cell for feature in features for cell in feature.find(Cell)):
+            if raw[cell.column].is_sparse and not cell.is_optional:
+                raise DataError(
+                    f"Some records of {block.source.name} lack the key {quoted(cell.column)}, which "
+                    "all had in training. Check its spelling, and write null for a missing value."
+                )
+        zones = {each.of.column: each.zone for f in features for each in f.find(Moment)}
+        found = in_parallel(lambda n: _cells(n, raw[n].in_zone(zones.get(n)), reading), list(raw))
+        self._cells = {each.name: each for each in found}
+        self._moments = cache(self._parse_moments)
+        self.unseen: dict[str, dict[str, int]] = {}
+        self.notes: list[str] = []
+
+    def column(self, feature: Feature) -> Column:
+        cells = self._cells[feature.columns[0]]
+        # This file's own markers count too.
+        marked = feature.changed(Cell, missing=lambda cell: (*cell.missing, *cells.markers))
+        match feature.expression:
+            case Number() as number:
+                parsed = _numbers(number, cells, self._decimal)
+                column = parsed.column(self._block, feature)
+                self.notes += checks.other_scale(column, parsed)
+                return column
+            case Category():
+                return encode_categories(feature, cells, self._categories(marked, cells))
+            case Rank():
+                return ranked(feature, cells, self._categories(marked, cells))
+            case Tokens():
+                return text_column(marked, cells)
+            case Part(needs=needs) | Span(needs=needs):
+                read = [self._moments(each, needs) for each in feature.find(Moment)]
+                return reading_column(feature, read)
+
+    def _parse_moments(self, moment: Moment, needs: Needs) -> Moments:
+        found = parse_moments(self._cells[moment.of.column], moment, needs)
+        if found.unparseable.any():
+            raise found.refusal(self._block, found.unparseable)
+        return found
+
+    def _categories(self, feature: Feature, cells: DistinctCells) -> list[str]:
+        values = _categories(feature.find(Category)[0], cells, self._raw[cells.name].typed)
+        unseen = Counter[str]()
+        for value, count in zip(values, cells.counts.tolist()):
+            unseen[value] += count * bool(value and value not in feature.codes)
+        self.unseen[feature.name] = dict(sorted((+unseen).items()))
+        return values
+
+
+def _numbers(number: Number, cells: DistinctCells, decimal: str | None) -> ParsedNumbers:
     """In the learned notation, unless `--decimal` names another mark than it has."""
-    learned, mark = parse_as_learned(cells, feature), _decimal_mark(feature)
-    if decimal is not None and decimal != mark:
-        other = parse_numbers(cells, decimal)
-        values = np.where(
-            other.unparseable | np.isnan(learned.values) & ~learned.unparseable,
-            learned.values,
-            other.values,
-        )
-        return replace(learned, values=values, unparseable=learned.unparseable & other.unparseable)
-    # Dropping a thousands point makes 125 of 0.125, and leaves nothing unparseable.
-    if {"thousands point", "thousands comma"}.intersection(feature.notations) and not cells.floats:
-        sign = "[.]" if mark == "," else ","
-        fraction = f"^[^0-9]*(0|[0-9]{{4,}}){sign}[0-9]|{sign}([0-9]{{4}}|[0-9]{{1,2}}$)"
-        if is_text(cells.distinct) and (bad := cells.matching(fraction, cells.present)).any():
-            raise DataError(
-                f"{block.place(cells.rows(bad))}: {quoted(feature.name)} holds "
-                f"{quoted_list(cells.spellings(bad), 3)}, but was learned with {quoted(mark)} as "
-                "its decimal mark. If this file has another, name it with --decimal."
-            )
-    return learned
+    learned = parse_as_learned(cells, number)
+    mark = "," if {"decimal comma", "thousands point"}.intersection(number.notations) else "."
+    if decimal in (None, mark):
+        return learned
+    other = parse_numbers(cells, decimal)
+    is_learned = other.unparseable | np.isnan(learned.values) & ~learned.unparseable
+    values = np.where(is_learned, learned.values, other.values)
+    return replace(learned, values=values, unparseable=learned.unparseable & other.unparseable)
 
 
 def encode_labels(
@@ -103,7 +125,7 @@ def encode_labels(
 ) -> CategoryColumn:
     """True labels, which match the classes despite case, spacing and a trailing `.0`."""
     cells = _cells(name, raw, reading)
-    feature = Feature(name, "category", tuple(classes))
+    feature = Feature.of_categories(name, classes)
     by_fold = {without_zero_fraction(folded(value)): value for value in classes}
     by_fold |= {folded(value): value for value in classes}
 
@@ -113,19 +135,20 @@ def encode_labels(
 
     values = [
         text if text in feature.codes else "" if is_missing else nearest(text)
-        for text, is_missing in zip(_categories(feature, cells, raw.typed), missing_cells(cells))
+        for text, is_missing in zip(
+            _categories(feature.find(Category)[0], cells, raw.typed), missing_cells(cells)
+        )
     ]
     return encode_categories(feature, cells, values)
 
 
-def _categories(feature: Feature, cells: DistinctCells, typed: bool) -> list[str]:
-    """The value of each distinct cell."""
-    values = map(feature.category, to_values(cells.distinct))
-    return [feature.typed_values.get(value, value) for value in values] if typed else list(values)
-
-
-def _decimal_mark(feature: Feature) -> str:
-    return "," if {"decimal comma", "thousands point"}.intersection(feature.notations) else "."
+def _categories(category: Category, cells: DistinctCells, typed: bool) -> list[str]:
+    """The value of each distinct cell. If `typed`, some texts are the spellings of numbers."""
+    values = [category.evaluate({category.of.column: v}, False) for v in to_values(cells.distinct)]
+    if not typed:
+        return values
+    plain = (v if v in category.values else re.sub(TRAILING_ZEROS, r"\1\2", v) for v in values)
+    return [category.typed_numbers.get(value, value) for value in plain]
 
 
 def _cells(name: str, raw: RawColumn, reading: ReadOptions) -> DistinctCells:

@@ -15,23 +15,29 @@ from treegen.data.dataset import Doubles, NumberColumn
 from treegen.data.infer.distinct import DistinctCells
 from treegen.data.names import excerpt, quoted_list
 from treegen.errors import DataError
-from treegen.model.schema import Feature, marker_numbers
+from treegen.model.expressions import Number
+from treegen.model.schema import Feature
 from treegen.model.values.numbers import (
-    ACCOUNTING_ZERO,
-    BANDS,
-    CURRENCY_CODES,
+    BAND,
+    CURRENCIES,
+    CURRENCY,
     GRAMMAR,
+    NO_BREAK,
     NO_NUMBER,
     NOTATIONS,
-    Rewrite,
-    rewrite,
+    is_unit,
+    steps_of,
 )
+from treegen.model.values.spellings import marker_numbers
+from treegen.model.values.steps import Step, rewrites_of
 from treegen.prose import quoted
 
 PLAIN = f"(?i)^{GRAMMAR}$"
-_AFFIX = f"[^0-9A-Za-z]*(?:{CURRENCY_CODES})?[^0-9A-Za-z]*"
-_DECORATED = f"^{_AFFIX}[0-9][-+0-9.,eE '\u2019\u00a0\u202f]*{_AFFIX}$|{ACCOUNTING_ZERO}"
-_DECORATIONS = [name for name in NOTATIONS if not name.startswith(("thousands", "decimal", *BANDS))]
+_CURRENCY = "|".join(CURRENCIES).replace("$", "[$]")
+_AFFIX = f"[^0-9A-Za-z]*(?:{_CURRENCY})?[^0-9A-Za-z]*"
+_ACCOUNTING_ZERO = f"^(({_CURRENCY})[ \u00a0]*-|-[ \u00a0]*({_CURRENCY}))$"
+_DECORATED = f"^{_AFFIX}[0-9][-+0-9.,eE '\u2019\u00a0\u202f]*{_AFFIX}$|{_ACCOUNTING_ZERO}"
+_SIGNS = [n for n in NOTATIONS if not n.startswith(("thousands", "decimal", NO_BREAK, BAND))]
 _SPACERS = ("thousands space", "thousands apostrophe")
 _SPACER = " '\u2019\u00a0\u202f"
 _LEAD = "^[+-]?[1-9][0-9]{0,2}"
@@ -54,7 +60,7 @@ class _Convention:
 _POINT = _Convention(
     ".",
     f"{_LEAD}(([,{_SPACER}][0-9]{{3}})+|(,[0-9]{{2}})+,[0-9]{{3}})([.][0-9]*)?$|{PLAIN}",
-    ("thousands lakh", "thousands comma", *_SPACERS),
+    ("thousands comma", *_SPACERS),
 )
 _COMMA = _Convention(
     ",",
@@ -101,7 +107,7 @@ class ParsedNumbers:
         )
 
     def _with_decimal_comma(self) -> "ParsedNumbers":
-        first = [name for name in self.notations if name in BANDS or name not in NOTATIONS]
+        first = [name for name in self.notations if name in (NO_BREAK, BAND) or is_unit(name)]
         other = parse_numbers(self.cells.respelled(rewritten(self.cells.texts, first)[0]), ",")
         return replace(other, cells=self.cells, notations=(*first, *other.notations))
 
@@ -110,7 +116,7 @@ class ParsedNumbers:
         texts = self.cells.where(ambiguous)
         if matches(texts, ",").any():
             return delimiter in (",", None) and not matches(texts, "[.]").any()
-        if delimiter == ";" or any(name.startswith("currency") for name in self.notations):
+        if delimiter == ";" or any(name.startswith(CURRENCY) for name in self.notations):
             return False
         # Whatever pads 52 to 52.000 would not leave 950 bare.
         return not (matches(texts, "0$").any() and (np.abs(self.values[~ambiguous]) >= 100).any())
@@ -121,7 +127,7 @@ class ParsedNumbers:
         if self.unparseable.any():
             marker = "name a marker for missing values with --missing"
             fix = (
-                f"or {marker}. Numbers are read as training wrote them"
+                f"or {marker}. Numbers are read as training wrote them, unless --decimal names another mark"
                 if learned
                 else f"{marker}, or pass --categorical {name}"
             )
@@ -134,7 +140,8 @@ class ParsedNumbers:
         codes = np.zeros(len(known), np.int32)
         codes[known] = ranks + 1
         if learned is None:
-            learned = replace(cells.feature("number", self.missing), notations=self.notations)
+            cell = cells.cell(self.missing, "integer", "float", "float32")
+            learned = Feature(cells.name, Number(cell, self.notations))
         return NumberColumn(learned, cells.recoded(codes), levels)
 
 
@@ -152,12 +159,13 @@ def parse_numbers(cells: DistinctCells, decimal: str | None) -> ParsedNumbers:
     notations: tuple[str, ...] = ()
     if decorated.any() or decimal == ",":
         known |= decorated
-        bare, _ = rewritten(cells.where(known), _DECORATIONS)
+        decorations = (NO_BREAK, *_currencies(cells.where(decorated)), *_SIGNS)
+        bare, _ = rewritten(cells.where(known), decorations)
         counts = cells.counts[known]
         tried = ((_fits(bare, option), option) for option in _CONVENTIONS[decimal])
         fits, convention = max(tried, key=lambda attempt: int(counts[attempt[0]].sum()))
         known, bare = _spread(known, fits), filtered(bare, fits)
-        texts, notations = rewritten(cells.where(known), (*_DECORATIONS, *convention.notations))
+        texts, notations = rewritten(cells.where(known), (*decorations, *convention.notations))
     parsed = _converted(cells, texts, known, cells.present, notations)
     separated = mask(pc.or_(pc.match_substring(bare, "."), pc.match_substring(bare, ",")))
     if decimal is not None or not separated.any():
@@ -171,22 +179,30 @@ def parse_numbers(cells: DistinctCells, decimal: str | None) -> ParsedNumbers:
     return parsed if is_slip else replace(parsed, decimal=convention.decimal)
 
 
-def parse_as_learned(cells: DistinctCells, feature: Feature) -> ParsedNumbers:
-    """What `feature.number` gives. Where it would raise, a cell is a marker or unparseable."""
+def _currencies(texts: Array) -> list[str]:
+    """The notation that drops those in the texts, if they have any."""
+    shapes = pc.unique(pc.replace_substring_regex(texts, "[0-9]+", "0")).to_pylist()
+    found = set(re.findall(_CURRENCY, " ".join(shapes)))
+    return [CURRENCY + " ".join(filter(found.__contains__, CURRENCIES))] * bool(found)
+
+
+def parse_as_learned(cells: DistinctCells, number: Number) -> ParsedNumbers:
+    """What `number.evaluate` gives. Where it would raise, a cell is a marker or unparseable."""
     if is_text(cells.distinct):
-        present = cells.present & ~is_in(cells.texts, feature.missing)
-        texts, _ = rewritten(cells.texts, feature.notations)
+        present = cells.present & ~is_in(cells.texts, number.of.missing)
+        texts, _ = rewritten(cells.texts, number.notations)
         # A typed number is in no notation.
         if cells.floats:
             texts = pc.if_else(pc.match_substring_regex(cells.texts, PLAIN), cells.texts, texts)
-        known = matches(texts, PLAIN) & present
-        parsed = _converted(cells, filtered(texts, known), known, present, feature.notations)
+        known = matches(texts, PLAIN) & present & ~is_in(pc.ascii_lower(cells.texts), NO_NUMBER)
+        parsed = _converted(cells, filtered(texts, known), known, present, number.notations)
     elif pa.types.is_boolean(cells.distinct.type):
         parsed = ParsedNumbers(cells, _doubles(cells.distinct), cells.blank & False, cells.blank)
     else:
         parsed = parse_numbers(cells, ".")
-    is_marker = np.isin(parsed.values, list(feature.missing_numbers))
-    return replace(parsed, values=np.where(is_marker, np.nan, parsed.values))
+    is_marker = np.isin(parsed.values, list(number.missing))
+    values = np.where(is_marker, np.nan, parsed.values)
+    return replace(parsed, values=values, notations=number.notations)
 
 
 def proven_decimal(columns: Iterable[ParsedNumbers]) -> str | None:
@@ -212,13 +228,13 @@ def _converted(
 def rewritten(
     texts: Array,
     notations: Sequence[str],
-    rewrites: Callable[[str], Sequence[Rewrite]] = lambda name: [rewrite(name)],
+    steps: Callable[[tuple[str, ...]], tuple[Step, ...]] = steps_of,
 ) -> tuple[Array, tuple[str, ...]]:
     """The texts after the notations, and those of them that changed any."""
     needed = []
     for name in notations:
         changed = texts
-        for each in rewrites(name):
+        for each in rewrites_of(steps((name,))):
             changed = pc.replace_substring_regex(changed, *each)
         if not changed.equals(texts):
             texts = changed

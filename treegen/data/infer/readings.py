@@ -7,7 +7,8 @@ import numpy as np
 from treegen.data.dataset import CategoryColumn, Column, Doubles, NumberColumn
 from treegen.data.infer.dates import Moments
 from treegen.data.names import unused_name
-from treegen.model.schema import CYCLES, SPANS, Feature, Kind, Reading
+from treegen.model.expressions import Part, Span
+from treegen.model.schema import Feature
 
 # The other date columns that each is measured against, so that spans grow as the columns do.
 _PARTNERS = 3
@@ -20,46 +21,42 @@ def offered_features(found: Mapping[str, Moments], taken: Collection[str]) -> It
     """The readings that can say something of their own. The learner judges which do."""
     names = set(taken)
 
-    def feature(name: str, reading: Reading, *read: Moments) -> Feature:
-        name = name if name == read[0].source.name else unused_name(name, names)
-        names.add(name)
-        values, sources = CYCLES.get(reading, ()), tuple(each.source for each in read)
-        kind: Kind = "category" if values else "number"
-        return Feature(name, kind, values, reading=reading, sources=sources)
+    def feature(name: str, expression: Part | Span) -> Feature:
+        names.add(name := unused_name(name, names))
+        return Feature(name, expression)
 
     for name, each in sorted(found.items()):
+        yield Feature(name, Part(each.source, "date" if each.has_days else "time"))
         if not each.has_days:
-            yield feature(name, "time", each)
             continue
-        yield feature(name, "date", each)
         days = np.unique(each.days[~np.isnan(each.days)])
         # Dates that stand for whole months have no weekday.
         if np.ptp(days) >= _LEAST_DAYS["weekday"] and (_dates(days) % 100 > 1).any():
-            yield feature(f"{name} weekday", "weekday", each)
+            yield feature(f"{name} weekday", Part(each.source, "weekday"))
         if np.ptp(days) >= _LEAST_DAYS["month"]:
-            yield feature(f"{name} month", "month", each)
+            yield feature(f"{name} month", Part(each.source, "month"))
         if each.has_times:
-            yield feature(f"{name} time", "time", each)
+            yield feature(f"{name} time", Part(each.source, "time"))
     for start, end in _pairs([each for _, each in sorted(found.items()) if each.has_days]):
-        between = f"from {start.source.name} to {end.source.name}"
-        yield feature(f"days {between}", "days", start, end)
+        between = f"from {start.cells.name} to {end.cells.name}"
+        yield feature(f"days {between}", Span(start.source, end.source, "days"))
         if start.has_times and end.has_times:
-            yield feature(f"hours {between}", "hours", start, end)
+            yield feature(f"hours {between}", Span(start.source, end.source, "hours"))
 
 
 def reading_column(feature: Feature, read: Sequence[Moments]) -> Column:
-    """What `feature.read` gives for each row, from the moments of its sources."""
+    """What `feature.read` gives for each row, from the moments of its columns."""
     start, end = read[0], read[-1]
     rows = start.cells.codes
-    if feature.reading in SPANS:
+    if isinstance(feature.expression, Span):
         spans = end.days[end.cells.codes] - start.days[rows]
-        if feature.reading == "hours":
+        if feature.scale == "hours":
             spans = (86_400 * spans + end.seconds[end.cells.codes] - start.seconds[rows]) / 3600
         return number_column(feature, spans)
-    if feature.reading == "time":
+    if feature.scale == "time":
         seconds = start.seconds
         values = 10_000 * (seconds // 3600) + 100 * (seconds // 60 % 60) + seconds % 60
-    elif feature.reading == "weekday":
+    elif feature.scale == "weekday":
         values = (start.days + 3) % 7 + 1
     else:
         values = _dates(start.days) // 100 % 100 if feature.values else _dates(start.days)

@@ -25,8 +25,8 @@ def text_column(
     feature: Feature, cells: DistinctCells, stop_words: Collection[str] = ()
 ) -> TextColumn:
     texts = cells.texts
-    if feature.missing:
-        texts = pc.if_else(pa.array(is_in(texts, feature.missing)), "", texts)
+    if missing := feature.inputs[0].of.missing:
+        texts = pc.if_else(pa.array(is_in(texts, missing)), "", texts)
     index = _ChunkIndex(feature.tokens)
     bags = []
     for start, end in _slices(texts):

@@ -132,15 +132,18 @@ def arrow_column(cells: Array) -> RawColumn:
         return _category_column(arrow_column(cells.dictionary), cells.indices, kind.ordered)
     if pa.types.is_floating(kind):
         cells = as_doubles(cells)
-        return RawColumn(cells, floats=bool(pc.any(pc.less(pc.floor(cells), cells)).as_py()))
+        floats = bool(pc.any(pc.less(pc.floor(cells), cells)).as_py())
+        return RawColumn(cells, floats=floats, type="float" if kind == cells.type else "float32")
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
-        return RawColumn(cells)
+        return RawColumn(cells, type="integer" if pa.types.is_integer(kind) else "boolean")
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_time(kind):
-        return RawColumn(as_text(cells), declared="date", zone=getattr(kind, "tz", None))
+        zone = getattr(kind, "tz", None)
+        return RawColumn(as_text(cells), declared="date", zone=zone, type="moment")
     if pa.types.is_duration(kind) or pa.types.is_interval(kind):
         return RawColumn(cells, declared="duration")
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        return RawColumn(pc.cast(cells, pa.large_string()))
+        return RawColumn(pc.cast(cells, pa.large_string()), type="string")
     if pa.types.is_nested(kind):
         return RawColumn(as_text(cells), declared="nested", typed=True)
-    return RawColumn(as_text(cells), typed=True, floats=pa.types.is_decimal(kind))
+    floats = pa.types.is_decimal(kind)
+    return RawColumn(as_text(cells), typed=True, floats=floats, type="float" if floats else "")

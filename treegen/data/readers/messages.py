@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from itertools import chain, pairwise
 from typing import BinaryIO
@@ -23,7 +21,6 @@ _MOZILLA_STATUS = re.compile(rb"(?im)^X-Mozilla-Status(2?): *([0-9a-f]+)")
 # Other programs flag D. IMAP servers keep their counters in a first message with X-IMAP.
 _MBOX_DELETED = re.compile(rb"(?m)^(X-Status: *[A-Z]*D[A-Z]*\s*$|X-IMAP: *[0-9])")
 BOM = b"\xef\xbb\xbf"
-_IS_FORMAT_1 = ContextVar("is_format_1", default=False)
 
 
 def sniff(head: bytes) -> str | None:
@@ -73,16 +70,6 @@ def single_message(file: BinaryIO) -> tuple[bytes, bool]:
     return data[length.end() : end], bool(flags and int(flags[1]) & _EMLX_DELETED)
 
 
-@contextmanager
-def as_format_1() -> Iterator[None]:
-    """Meanwhile a charset is just what its name says, as it was for the models of format 1."""
-    token = _IS_FORMAT_1.set(True)
-    try:
-        yield
-    finally:
-        _IS_FORMAT_1.reset(token)
-
-
 def parse_message(data: bytes) -> dict[str, str]:
     # Every source is asked whether it is mail, and few are.
     import email.errors
@@ -93,7 +80,7 @@ def parse_message(data: bytes) -> dict[str, str]:
         raise DataError(f"it is past the limit of {limits.MESSAGE_BYTES >> 20} MB")
     try:
         message = email.message_from_bytes(data)
-        fields = message_fields(message, {}) if _IS_FORMAT_1.get() else message_fields(message)
+        fields = message_fields(message)
     except (email.errors.MessageError, RecursionError, TypeError, ValueError):
         raise DataError("its MIME structure is broken") from None
     if not message.keys():

@@ -78,7 +78,13 @@ def _block(numbered: list[tuple[int, Any]], source: Source) -> Block:
     check_rare_keys(keys, len(records), source)
     try:
         "".join(headers).encode()
-        columns = (python_column([record.get(key) for record in records]) for key in keys)
+        columns = [
+            replace(python_column([r.get(key) for r in records]), is_sparse=count < len(records))
+            for key, count in keys.items()
+        ]
+        # Records that hold nothing but strings are rows of a file.
+        if all(column.type == "string" for column in columns):
+            columns = [replace(column, type="") for column in columns]
         block = new_block(source, headers, columns, numbers)
     except UnicodeEncodeError:
         raise DataError(f"{source.name} holds a lone surrogate, which is no character.") from None

@@ -66,7 +66,9 @@ def read(stream: Stream, reading: ReadOptions) -> Iterator[Block]:
     _fill_merged(rows, [cells for cells in merged if cells[0][0] >= above], across=True)
     headers = distinct_headers(written, source.name)
     filled = {n: row for n, row in enumerate(rows[above:], above + 1) if row.count("") < len(row)}
-    typed = (python_column([row[i] for row in filled.values()]) for i in range(len(headers)))
+    cells = ([row[i] for row in filled.values()] for i in range(len(headers)))
+    # A sheet's rows reach emitted code by way of an export, as text.
+    typed = (replace(python_column(own), type="") for own in cells)
     columns = [replace(column, cells=as_text(column.cells)) for column in typed]
     yield without_filler_rows(new_block(source, headers, columns, list(filled)), written)
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from treegen.emitter.codegen import layout
@@ -18,7 +18,6 @@ from treegen.model.conditions import Categories, Compound, Numbers, Simple
 from treegen.model.rules.chains import Rule
 from treegen.model.rules.ruleset import RuleSet
 from treegen.model.schema import Feature
-from treegen.model.tasks import Regression
 from treegen.model.values.dates import parts
 from treegen.model.values.words import token_note
 from treegen.model.wording import bounds, describe, in_order, seen_part
@@ -56,7 +55,15 @@ class Function(NamedTuple):
 class Code:
     """The rule functions of one model in one language, and the local name of each feature."""
 
-    def __init__(self, rules: RuleSet, syntax: Syntax, returns_rules: bool = False) -> None:
+    def __init__(
+        self,
+        rules: RuleSet,
+        syntax: Syntax,
+        returns_rules: bool,
+        types: Mapping[str, str] | None = None,
+    ) -> None:
+        """`types` are those of the features that do not have their kind's."""
+        self.types = {f.name: syntax.types[f.kind] for f in rules.features} | dict(types or {})
         self._rules = rules
         self._syntax = syntax
         self._returns_rules = returns_rules
@@ -65,15 +72,13 @@ class Code:
         self._statements.update(syntax.statements)
         answer = "rule" if returns_rules else "label"
         self._fields = {"items": _ITEMS, "answer": answer, "type": answer.title()}
-        self._label = syntax.label or cache(syntax.string)
-        if isinstance(rules.model.task, Regression):
-            self._label = lambda label: syntax.double(float(label))
-            if not returns_rules:
-                self._fields["type"] = syntax.types["number"]
+        self._label = cache(partial(syntax.answer, rules.model.task))
+        if not (returns_rules or rules.model.classes):
+            self._fields["type"] = syntax.types["number"]
         self._string = cache(syntax.string)
         self._member = syntax.member or (lambda _, value: self._string(value))
         # The functions that spell dates and times must not be hidden by a column's name.
-        moments = {f.reading for f in rules.model.features if f.reading in _MOMENTS}
+        moments = {f.scale for f in rules.model.features if f.scale in _MOMENTS}
         hidden = moments if syntax.moment.startswith("%(reading)s(") else ()
         names = Names({*syntax.reserved, *hidden}, syntax.case)
         # Untested features take their names too, so that testing one later renames no other.
@@ -100,7 +105,7 @@ class Code:
 
     def _parameters(self, function: layout.Function) -> list[Parameter]:
         features = (f for f in self._rules.features if f.name in function.features)
-        return [Parameter(self.locals[f.name], self._syntax.types[f.kind]) for f in features]
+        return [Parameter(self.locals[f.name], self.types[f.name]) for f in features]
 
     def _statement(self, statement: layout.Statement, may_pass: bool) -> list[Line]:
         depth = statement.depth
@@ -134,8 +139,7 @@ class Code:
         if rule.label is None:
             lines = self._lines(depth, "pass", {})
         elif self._returns_rules:
-            name = "value" if isinstance(rule.task, Regression) else "label"
-            values = {"number": str(rule.number), name: self._label(rule.label)}
+            values = {"number": str(rule.number), rule.task.field: self._label(rule.label)}
             if rule.score is not None:
                 values["score"] = self._syntax.double(rule.score)
             items = [self._syntax.rule_field(*each) for each in values.items()]
@@ -181,10 +185,12 @@ class Code:
         form, name = comparison_of(test), self.locals[test.feature]
         feature = self._rules.model.feature_named[test.feature]
         note, items, sign = _NOTES.get(form, ""), [], ""
+        if isinstance(test, Categories) and self._is_boolean(feature):
+            return self._boolean_test(test, name), [], ""
         if isinstance(test, Numbers):
             sign, bound = next(iter(bounds(test, feature)), ("", 0.0))
             operand = self._bound(feature, bound)
-            if sign and (feature.reading == "order" or feature.is_banded):
+            if sign and (feature.scale == "order" or feature.is_banded):
                 note = describe(replace(test, feature=name, missing=False), feature)
         elif isinstance(test, Categories):
             values = [self._member(name, value) for value in in_order(test.values, feature)]
@@ -200,13 +206,25 @@ class Code:
         fields = {"name": name, "sign": sign, "operand": operand, "items": _ITEMS}
         return self._syntax.test(form) % fields, items, note
 
+    def _boolean_test(self, test: Categories, name: str) -> str:
+        """Of its three states, one alone meets a test, or one alone fails it."""
+        states = self._syntax.boolean
+        met = [state for state in states if test.holds(state)]
+        if len(met) == 1:
+            return states[met[0]][0] % name
+        tests = [states[state][1] % name for state in states if state not in met]
+        return self._syntax.both.join(tests or (self._syntax.truths or ())[1:])
+
+    def _is_boolean(self, feature: Feature) -> bool:
+        return self.types[feature.name] == self._syntax.types.get("boolean")
+
     def _bound(self, feature: Feature, number: float) -> str:
-        if feature.reading not in _MOMENTS:
+        if feature.scale not in _MOMENTS:
             return self._syntax.threshold(number)
         *first, last = parts(number)
         items = [*first, last] if last or not self._syntax.has_default_arguments else first
         listed = self._syntax.separator.join(map(str, items))
-        reading = self._syntax.function_case(feature.reading)
+        reading = self._syntax.function_case(feature.scale)
         return self._syntax.moment % {"reading": reading, "items": listed}
 
     def _else_note(self, statement: layout.Clause) -> str:
@@ -221,7 +239,8 @@ class Code:
         elif not (isinstance(left, Numbers) and statement.is_far):
             return ""
         part = seen_part(left, feature)
-        return describe(replace(part, feature=self.locals[feature.name]), feature)
+        note = describe(replace(part, feature=self.locals[feature.name]), feature)
+        return note.replace('"', "") if self._is_boolean(feature) else note
 
     def _lines(
         self, depth: int, kind: str, fields: dict[str, str], items: Sequence[str] = ()

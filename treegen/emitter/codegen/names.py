@@ -10,19 +10,28 @@ LONGEST_SLUG = 48
 _IN_NAMES = ("Ll", "Lm", "Lo", "Mn", "Mc", "Nd")
 # Without these, `<=50K` and `>50K` would be one name.
 _SIGNS = {"<=": "LE", ">=": "GE", "<": "LT", ">": "GT", "+": "PLUS", "-": "MINUS"}
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _SIGN = re.compile(r"[<>]=?|[+]|^-|-$")
+
+
+def unaccented(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 def slug(text: str, otherwise: str) -> str:
     """ASCII letters, digits and single underscores, starting with a letter."""
-    unaccented = re.sub("[\u0300-\u036f']", "", unicodedata.normalize("NFKD", text))
-    joined = "_".join(re.findall("[A-Za-z0-9]+", unaccented))[:LONGEST_SLUG].rstrip("_")
+    words = re.findall("[A-Za-z0-9]+", unaccented(text).replace("'", ""))
+    joined = "_".join(words)[:LONGEST_SLUG].rstrip("_")
     return joined if joined[:1].isalpha() else f"{otherwise}_{joined}".rstrip("_")
 
 
 def value_slug(text: str) -> str:
     """The same for a label or a category's value, but that it may start with a digit."""
     return slug("x " + _SIGN.sub(lambda sign: f" {_SIGNS[sign[0]]} ", text), "")[2:] or "value"
+
+
+def snake_case(name: str) -> str:
+    return _HUMP.sub("_", name).lower()
 
 
 def pascal_case(name: str) -> str:
@@ -75,9 +84,13 @@ class Names:
     def claim_all(
         self, texts: Iterable[str], otherwise: str, has_any_script: bool = False
     ) -> dict[str, str]:
-        """A lower-case name for each text, whatever their order. One that needs no change wins."""
+        """A name for each text, whatever their order. One that needs no change wins.
+
+        It is in lower case, unless capitals part the words of an identifier: `internetService`.
+        """
         wishes = {
-            text: (has_any_script and _in_own_script(text))
+            text: (text if _HUMP.search(text) and slug(text, "") == text else "")
+            or (has_any_script and _in_own_script(text))
             or slug(text.casefold(), otherwise).lower()
             for text in texts
         }

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from treegen.model.conditions import Numbers, Simple, Word
 from treegen.model.rules.ruleset import RuleSet
-from treegen.model.schema import Kind
+from treegen.model.tasks import Task
 from treegen.model.wording import bounds
 from treegen.prose import decimal, filled
 
@@ -105,7 +105,8 @@ class Syntax:
                 `item_separator`s, where that is not `separator`.
     pair        one of a mapping's `items`; takes its key and value
     moment      a date or a time; takes `reading` and its three numbers as `items`
-    group       what stands before a group's number in a replacement
+    truths      false and true, in a language that answers with booleans
+    boolean     for "true", "false" and "", the tests that a real boolean is so and is not
     has_any_script  whether a name may have letters outside ASCII
     case        respells a local name such as `petal_width`; `function_case`, that of a function
     largest_function  the size, as `layout.Function` counts it, at which helpers take over
@@ -115,7 +116,7 @@ class Syntax:
 
     tests: Mapping[Comparison, str]
     statements: Mapping[str, str]
-    types: Mapping[Kind, str]
+    types: Mapping[str, str]
     reserved: Collection[str]
     string: Callable[[str], str]
     comment: Callable[[str], str]
@@ -138,7 +139,8 @@ class Syntax:
     separator: str = ", "
     item_separator: str | None = None
     moment: str = "%(reading)s(%(items)s)"
-    group: str = "\\"
+    truths: tuple[str, str] | None = ("false", "true")
+    boolean: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     has_any_script: bool = False
     has_default_arguments: bool = True
     has_notes_beside_tests: bool = True
@@ -147,6 +149,15 @@ class Syntax:
     largest_function: float = math.inf
     indent: int = 4
     width: int = 88
+
+    def answer(self, task: Task, label: str) -> str:
+        """A leaf's answer as a literal."""
+        answer = task.answer(label)
+        if isinstance(answer, float):
+            return self.double(answer)
+        if isinstance(answer, bool) and self.truths:
+            return self.truths[answer]
+        return (self.label or self.string)(label)
 
     def test(self, form: Comparison) -> str:
         if form == "bound or missing":
@@ -168,6 +179,12 @@ def comparison_of(test: Simple) -> Comparison:
     if len(test.values) == 1:
         return "not equals" if test.others else "equals"
     return "none of" if test.others else "one of"
+
+
+def boolean_tests(equal: str, unequal: str, *states: str) -> dict[str, tuple[str, str]]:
+    """From the two operators, and the literals for true, false and missing."""
+    named = zip(("true", "false", ""), states)
+    return {name: (f"%s {equal} {state}", f"%s {unequal} {state}") for name, state in named}
 
 
 def utf16_escape(character: str) -> str:

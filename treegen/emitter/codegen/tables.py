@@ -1,6 +1,7 @@
 """The tables in which `explain` looks a rule up, as lines that are ready to indent."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from treegen.emitter.codegen.syntax import Syntax, number_literal
 from treegen.model.rules.ruleset import RuleSet
@@ -21,7 +22,8 @@ def explanation_tables(rules: RuleSet, syntax: Syntax) -> dict[str, list[str]]:
             yield from (head.rstrip(), *(margin + item + mark for item in items), tail.lstrip())
 
     def pairs(counts: Mapping[str, float]) -> list[str]:
-        return [syntax.pair % (syntax.string(c), number_literal(counts[c])) for c in sorted(counts)]
+        key = partial(syntax.answer, rules.model.task) if rules.model.classes else syntax.string
+        return [syntax.pair % (key(name), number_literal(counts[name])) for name in sorted(counts)]
 
     tables: dict[str, list[str]] = {"conditions": [], "cases": [], "weights": []}
     for rule in rules.rules:

@@ -1,30 +1,34 @@
 """What the statically typed languages share: rule functions that take one typed record."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from treegen.emitter.codegen.functions import Code, Function, Line
-from treegen.emitter.codegen.inputs import Input, Notation, reading_context
+from treegen.emitter.codegen.lowering import Lowering, Primitives
 from treegen.emitter.codegen.names import Names, pascal_case, value_slug
-from treegen.emitter.codegen.records import TABLES, Table, columns_of
 from treegen.emitter.codegen.syntax import Syntax, ascii_only, comparisons
 from treegen.emitter.job import Job
+from treegen.emitter.needs import are_typed, is_boolean
+from treegen.emitter.probes import UNSEEN
+from treegen.model.expressions import Category, Input, Moment, Number, Tokens
 from treegen.model.model import LABELS
 from treegen.model.rules.chains import Rule
-from treegen.model.schema import CYCLES, SPANS, Feature
-from treegen.model.tasks import Regression, typical_error
-from treegen.model.values import dates, numbers
-from treegen.prose import filled, quoted
+from treegen.model.schema import Feature
+from treegen.model.tasks import typical_error
+from treegen.model.values.dates import is_place
+from treegen.prose import listed, quoted, visible
 
 # It keeps a method near the 8,000 bytes of code above which Java's runtime only interprets.
 LARGEST_FUNCTION = 600
+# A category with more values than this stays a string.
+MOST_MEMBERS = 100
 # The names that a rule function uses beside its locals.
 _SHARED_NAMES = """
     features answer classify predict find_rule or_nan or_empty one_of date_at time_at date_of
-    time_of weekday_of month_of days_between hours_between place_of
+    time_of weekday_of month_of days_between hours_between place_of spelled unless text_of in_zone
 """
 
 
@@ -33,29 +37,29 @@ class Language:
     """
     syntax   its signatures take the record `features`, the entry's has § for its name, and
              "bind" takes `name` and `value`
-    types    of a field, by the kind of its column; a time's is that of a date
-    values   a number, category or text as the tests take it, from its field
-    read     the call of a reader, from its name and its arguments after the cells
+    types    of a field, by its kind: number, integer, boolean, category, enum (from the enum's
+             name), text or moment
+    values   by the same kinds, a field as the tests take it, where that is not the field itself.
+             A "zoned" moment takes its zone too.
     label    a member of the enum, from its name. Without it a label is a string.
-    pair, rewrite  an item of a table, from two literals
-    group    a replacement's reference to a group, from its number
+    boolean_label  the type of a label that is a boolean
     escape   makes a string literal ASCII
     entry_case  respells a public function's name, where that differs from a private one's
+    has_closed_enums  whether an enum holds nothing but its members
     """
 
     syntax: Syntax
-    types: Mapping[Any, str]
+    primitives: Primitives
+    types: Mapping[str, str]
     values: Mapping[str, str]
-    pair: str
-    rewrite: str
-    read: str = "%s(cells, %s)"
     field_case: Callable[[str], str] = pascal_case
     label: str | None = None
+    boolean_label: str = "bool"
     label_case: Callable[[str], str] = pascal_case
     reserved_members: Collection[str] = ()
-    group: str = "${%s}"
     escape: Callable[[str], str] = ascii_only
     entry_case: Callable[[str], str] | None = None
+    has_closed_enums: bool = True
 
 
 class Field(NamedTuple):
@@ -66,14 +70,21 @@ class Field(NamedTuple):
     kind: str
     read: str
     about: str
+    is_optional: bool
 
 
-class Label(NamedTuple):
+class Member(NamedTuple):
     name: str
     number: int
     literal: str
     note: str
     is_retired: bool
+
+
+class Enum(NamedTuple):
+    name: str
+    about: str
+    members: list[Member]
 
 
 class Evidence(NamedTuple):
@@ -91,99 +102,147 @@ def typed_context(job: Job, language: Language) -> dict[str, Any]:
     return _Module(job, language).context()
 
 
+def bare_code(source: str) -> str:
+    """Without strings and comments, so that what it must import can be seen."""
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"|//.*|/[*][*](?s:.*?)[*]/', "", source)
+
+
 class _Module:
     def __init__(self, job: Job, language: Language) -> None:
         self._job, self._language, self._model = job, language, job.model
-        syntax = language.syntax
-        self._public = language.entry_case or syntax.function_case
-        entry = "find_rule" if job.returns_rules else "classify" if job.model.classes else "predict"
-        signature = syntax.statements["entry"].replace("§", self._public(entry))
+        syntax, task = language.syntax, job.model.task
+        self._string = syntax.string
+        entry = (language.entry_case or syntax.function_case)(
+            "find_rule" if job.returns_rules else task.entry
+        )
+        statements = {**syntax.statements, "entry": syntax.statements["entry"].replace("§", entry)}
+        self._answer_type = language.boolean_label if task.is_boolean else "Label"
+        if not job.returns_rules and task.is_boolean:
+            statements = {
+                k: text.replace("%(type)s", self._answer_type) for k, text in statements.items()
+            }
         self._syntax = replace(
             syntax,
-            statements={**syntax.statements, "entry": signature},
+            statements=statements,
             reserved=[*syntax.reserved, *map(syntax.case, _SHARED_NAMES.split())],
             label=self._label,
+            types={**syntax.types, "boolean": "boolean"},
             moment=syntax.case("x_at").replace("x", "%(reading)s") + "(%(items)s)",
-            group="\\",
             has_any_script=False,
             has_default_arguments=False,
             largest_function=LARGEST_FUNCTION,
         )
-        self._string = syntax.string
+        is_typed = are_typed(job.rules, job.options)
+        booleans = {
+            f.name: "boolean" for f in job.rules.features if is_typed and is_boolean(f, job.options)
+        }
+        self._code = Code(job.rules, self._syntax, job.returns_rules, booleans)
+        taken = list(self._code.locals.values())
+        self._lowering = Lowering(job.rules, self._syntax, language.primitives, job.options, taken)
+        self._enums: list[Enum] = []
 
     def context(self) -> dict[str, Any]:
-        job, syntax = self._job, self._syntax
-        code = Code(job.rules, syntax, job.returns_rules)
-        reading = reading_context(job.rules, syntax, code.locals, job.options.strict)
-        needs = reading["needs"]
-        needs["category"] |= needs["order"]
+        job, needs = self._job, self._lowering.needs
+        fields, functions = self._fields, list(map(self._with_locals, self._code.functions))
         needs["lists"] = bool(comparisons(job.rules) & {"one of", "none of"})
-        needs["patterns"] = needs["number"] or needs["dates"] or needs["text"]
+        needs.update({f"{field.kind}_field": True for field in fields.values()})
+        labels = list(self._labels.values())
+        enums = [Enum("Label", "What the rules answer.", labels)]
+        context = job.task_context(self._syntax)
         return {
-            **job.task_context(syntax),
-            **reading,
-            "header": list(map(syntax.comment, job.header)),
-            "labels": list(self._labels.values()),
-            "fields": list(self._fields.values()),
-            "functions": [self._with_locals(each, code.locals) for each in code.functions],
+            **context,
+            **job.reading_context(
+                self._lowering, lambda text: self._language.escape(self._string(text))
+            ),
+            "answer_type": self._answer_type if labels else context["answer_type"],
+            "labels": [
+                self._syntax.answer(self._model.task, label) for label in self._model.classes
+            ],
+            "enums": enums * (bool(labels) and not self._model.task.is_boolean) + self._enums,
+            "fields": list(fields.values()),
+            "functions": functions,
             "evidence": list(map(self._evidence, job.rules.rules)) if job.options.explain else [],
-            "tables": self._tables(reading["columns"]),
-            "grammar": reading["grammar"] | self._grammar(reading["grammar"]),
         }
 
     @cached_property
-    def _labels(self) -> dict[str, Label]:
-        """Numbered from 1, so that a number which was never set is no label."""
-        names, labels = Names(self._language.reserved_members, self._language.label_case), {}
-        for number, text in enumerate(self._model.enum(LABELS), 1):
+    def _labels(self) -> dict[str, Member]:
+        return self._members(LABELS)
+
+    def _members(self, column: str, has_other: bool = False) -> dict[str, Member]:
+        """Numbered from 1, so that a number which was never set is no member."""
+        names, members = Names(self._language.reserved_members, self._language.label_case), {}
+        if has_other:
+            members[""] = Member(
+                names.claim("unseen"), 1, self._string(UNSEEN), "Any other value", False
+            )
+        for text in self._model.enum(column):
             name = value_slug(text).lower()
             name = names.claim(name if name[0].isalpha() else f"value_{name}")
-            is_retired = text not in self._model.classes
-            note = self._syntax.comment(quoted(text) + ", no longer in the data" * is_retired)
-            labels[text] = Label(name, number, self._string(text), note, is_retired)
-        return labels
+            is_retired = text not in self._model.values_of(column)
+            note = self._syntax.comment(
+                f"The data's {quoted(text)}" + ", which it no longer has" * is_retired
+            )
+            members[text] = Member(name, len(members) + 1, self._string(text), note, is_retired)
+        return members
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
-        language = self._language
+        language, lowering = self._language, self._lowering
         names = Names(language.reserved_members, language.field_case)
         # Untested columns take their names too, so that testing one later renames no other.
         named = names.claim_all({c for f in self._model.features for c in f.columns}, "column")
-        return {
-            name: Field(
-                named[name],
-                language.types["date" if column.kind == "time" else column.kind],
-                column.kind,
-                self._read(self._string(name), column.kind),
-                self._syntax.comment(column.about),
-            )
-            for name, column in columns_of(self._job.rules).items()
-        }
+        sources = {source: f for f in self._job.rules.features for source in f.inputs}
+        fields = {}
+        for source, feature in sources.items():
+            name, kind = named[source.of.column], self._kind(source, feature)
+            type, about = language.types[kind], self._syntax.comment(_about(source, feature))
+            if kind == "enum":
+                has_other = language.has_closed_enums and not self._job.options.strict
+                members = list(self._members(feature.name, has_other).values())
+                enum = pascal_case(name) + "Value" + "_" * name.endswith("_")
+                self._enums.append(Enum(enum, f"The values of {name}.", members))
+                type %= enum
+            read = "" if lowering.is_typed else lowering.read(source, feature)
+            is_optional = lowering.is_optional(source.of)
+            fields[source.of.column] = Field(name, type, kind, read, about, is_optional)
+        return fields
 
-    def _read(self, key: str, kind: str) -> str:
-        if kind in ("date", "time"):
-            key, kind = f'{key}, "{kind}"', "moment"
-        call = self._language.read % (self._syntax.function_case(f"read_{kind}"), key)
-        return f"{self._public('words')}({call})" if kind == "text" else call
+    def _kind(self, source: Input, feature: Feature) -> str:
+        is_typed = self._lowering.is_typed
+        match source:
+            case Number():
+                return "integer" if is_typed and source.of.type == "integer" else "number"
+            case Category() if is_typed and is_boolean(feature, self._job.options):
+                return "boolean"
+            case Category():
+                return "enum" if is_typed and len(source.values) <= MOST_MEMBERS else "category"
+        return "text" if isinstance(source, Tokens) else "moment"
 
     def _label(self, text: str) -> str:
         member = self._language.label
         return member % self._labels[text].name if member else self._string(text)
 
-    def _value(self, feature: Feature) -> str:
-        values, function = self._language.values, self._syntax.function_case
-        fields = ", ".join(f"features.{self._fields[name].name}" for name in feature.columns)
-        if feature.reading == "order":
-            key = self._string(feature.name)
-            return f"{function('place_of')}({key}, {values['category'] % fields})"
-        if feature.reading:
-            suffix = "between" if feature.reading in SPANS else "of"
-            return f"{function(f'{feature.reading}_{suffix}')}({fields})"
-        return values[feature.kind] % fields
+    def _field(self, source: Input) -> str:
+        field, values = self._fields[source.of.column], self._language.values
+        value = values.get(field.kind, "%s") % f"features.{field.name}"
+        self._lowering.needs["words"] |= field.kind == "text"
+        zone = source.zone if isinstance(source, Moment) else ""
+        # A moment that was read from text has no zone of its own to be converted from.
+        if "zoned" in values and (
+            zone == "UTC" or (zone and is_place(zone) and self._lowering.is_typed)
+        ):
+            self._lowering.needs["zoned"] = True
+            return values["zoned"] % (value, self._string(zone))
+        return value
 
-    def _with_locals(self, function: Function, names: Mapping[str, str]) -> Function:
+    def _value(self, feature: Feature) -> str:
+        kind = self._fields[feature.columns[0]].kind
+        is_spelled = kind == "boolean" or (kind == "enum" and self._language.has_closed_enums)
+        return self._lowering.value(feature, self._field, is_spelled)
+
+    def _with_locals(self, function: Function) -> Function:
         """It starts by naming the values that it tests."""
-        bind = self._syntax.statements["bind"]
+        bind, names = self._syntax.statements["bind"], self._code.locals
         bindings: list[Line] = [
             (1, bind % {"name": names[feature.name], "value": self._value(feature)})
             for feature in self._job.rules.features
@@ -193,51 +252,27 @@ class _Module:
         return function._replace(lines=[signature, *bindings, *[(0, "")] * bool(bindings), *body])
 
     def _evidence(self, rule: Rule) -> Evidence:
-        double, is_number = self._syntax.double, isinstance(rule.task, Regression)
+        double, task = self._syntax.double, self._model.task
         return Evidence(
             rule.number,
             list(map(self._string, self._job.rules.phrases(rule))),
             rule.reported.size,
-            double(typical_error([rule.reported])) if is_number else str(rule.errors),
-            [(self._label(name), double(share)) for name, share in rule.shares.items()],
+            str(rule.errors) if self._model.classes else double(typical_error([rule.reported])),
+            [
+                (self._syntax.answer(task, name), double(share))
+                for name, share in rule.shares.items()
+            ],
         )
 
-    def _tables(self, columns: Sequence[Input]) -> dict[str, Table | None]:
-        worded: dict[str, Callable[[Any], str]] = {
-            "texts": str,
-            "numbers": lambda literal: self._syntax.double(float(literal)),
-            "pairs": self._language.pair.__mod__,
-            "rewrites": self._rewrite,
-        }
-        columns = [each._replace(notations=each.notations + each.formats) for each in columns]
-        tables = {}
-        for field, (name, kind, about) in TABLES.items():
-            rows = [(c.key, list(map(worded[kind], getattr(c, field)))) for c in columns]
-            rows = [(key, items) for key, items in rows if items]
-            tables[name] = Table(name, kind, about, rows) if rows else None
-        return tables
 
-    def _rewrite(self, notation: Notation) -> str:
-        language = self._language
-        replacement = re.sub(r"\\(\d)", lambda n: language.group % n[1], notation.replacement)
-        return language.rewrite % (self._pattern(notation.pattern), self._string(replacement))
-
-    def _pattern(self, pattern: str) -> str:
-        """As a literal. Engines differ in how they escape a character, so the string does that."""
-        text = re.sub(r"\\u(....)", lambda code: chr(int(code[1], 16)), pattern)
-        return self._language.escape(self._string(text))
-
-    def _grammar(self, shared: Mapping[str, Any]) -> dict[str, Any]:
-        """Each is a literal, or lines of them."""
-        first, *middle, last = shared["letters"]
-        word = [f"[{first}", *middle, f"{last}]+", f"|[{shared['unspaced_letters']}]"]
-        no_number = [f"{self._pattern(each)}," for each in ("", *numbers.NO_NUMBER)]
-        return {
-            "number": self._string(f"^{numbers.GRAMMAR}$"),
-            "no_number": filled(no_number, 76),
-            "moment": list(map(self._string, dates.GRAMMAR_PARTS)),
-            **{name: ", ".join(map(self._string, values)) for name, values in CYCLES.items()},
-            "word": list(map(self._pattern, word)),
-            "folds": [tuple(map(self._pattern, pair)) for pair in shared["folds"]],
-            "key_folds": [tuple(map(self._pattern, pair)) for pair in shared["key_folds"]],
-        }
+def _about(source: Input, feature: Feature) -> str:
+    """Starts with fixed text: the user's own could read as a tool's directive."""
+    about = f"Column {quoted(source.of.column)}"
+    match source:
+        case Moment(zone=zone):
+            return f"{about}, as {f'a clock in {visible(zone)}' if zone else 'its own clock'} shows it."
+        case Category(values=values):
+            return f"{about}: {listed(list(map(quoted, values)), 6)}."
+        case Tokens():
+            return f"{about}: its words."
+    return about + ": the start of its band" * feature.is_banded + "."

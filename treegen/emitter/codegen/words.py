@@ -1,9 +1,9 @@
 """What emitted code must know to split a text into the tokens that its rules test."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from treegen.emitter.codegen.syntax import Syntax, ascii_only
+from treegen.emitter.codegen.syntax import ascii_only
 from treegen.errors import EmitError
 from treegen.model.conditions import Word
 from treegen.model.rules.ruleset import RuleSet
@@ -19,8 +19,8 @@ _ABOUT = {
 }
 
 
-def words_context(rules: RuleSet, syntax: Syntax) -> dict[str, Any]:
-    """Its `needs` and `grammar` join those of the other readers."""
+def words_grammar(rules: RuleSet, literal: Callable[[str], str]) -> dict[str, Any]:
+    """`literal` gives a string in ASCII."""
     texts = [feature for feature in rules.features if feature.kind == "text"]
     by_text = {f: {t.word for t in rules.tests[f.name] if isinstance(t, Word)} for f in texts}
     _check_split_alike(by_text)
@@ -29,20 +29,19 @@ def words_context(rules: RuleSet, syntax: Syntax) -> dict[str, Any]:
     has_accents = any(words.ACCENTS in feature.tokens for feature in texts)
     folds = [*(compositions_for(tested) if has_accents else ()), *words.FOLDS]
     lengths = {len(token) - 1 for token in tested if words.kind_of(token) == words.PREFIXES}
+    first, *middle, last = words.LETTERS
+    lines = [f"[{first}", *middle, f"{last}]+", f"|[{words.UNSPACED_LETTERS}]"]
     return {
-        "about_words": "The lower-cased words of a text.",
-        "about_tokens": [about for kind, about in _ABOUT.items() if kind in kinds],
-        "needs": {kind: kind in kinds for kind in _ABOUT},
-        "grammar": {
-            "letters": words.LETTERS,
-            "unspaced_letters": words.UNSPACED_LETTERS,
-            "folds": [(ascii_only(letter), ascii_only(folded)) for letter, folded in folds],
-            "digit_mark": syntax.string(words.DIGIT_MARK),
-            "prefix_mark": words.PREFIX_MARK,
-            "prefix_lengths": sorted(lengths.intersection(words.PREFIX_LENGTHS)),
-            "marks": [ascii_only(accents.FIRST_MARK), ascii_only(accents.LAST_MARK)],
-            "address": words.ADDRESS,
-        },
+        "about": [about for kind, about in _ABOUT.items() if kind in kinds],
+        **{kind: kind in kinds for kind in _ABOUT},
+        # Engines differ in how they escape a character, so the string does that.
+        "pattern": [literal(line.encode().decode("unicode-escape")) for line in lines],
+        "folds": [(literal(letter), literal(folded)) for letter, folded in folds],
+        "digit_mark": words.DIGIT_MARK,
+        "prefix_mark": words.PREFIX_MARK,
+        "prefix_lengths": sorted(lengths.intersection(words.PREFIX_LENGTHS)),
+        "marks": [ascii_only(accents.FIRST_MARK), ascii_only(accents.LAST_MARK)],
+        "address": words.ADDRESS,
     }
 
 

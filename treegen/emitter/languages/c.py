@@ -1,17 +1,18 @@
 """C: one C99 header, which is C++ too. Categories and labels are enums."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from treegen.emitter.codegen.functions import Code
 from treegen.emitter.codegen.names import Names, slug, value_slug
 from treegen.emitter.codegen.syntax import C_STATEMENTS, C_TESTS, ESCAPES, Syntax
 from treegen.emitter.job import Files, Job
+from treegen.emitter.needs import ascii_lower, in_ascii_lower_case
 from treegen.errors import EmitError
+from treegen.model.expressions import Category, Cell, Scale
 from treegen.model.model import LABELS
-from treegen.model.schema import Feature, Reading
-from treegen.model.tasks import Classification, Regression
+from treegen.model.schema import Feature
 from treegen.model.values.numbers import BLANKS
 from treegen.prose import filled, quoted
 
@@ -44,7 +45,7 @@ class Constant(NamedTuple):
 class Field(NamedTuple):
     """A member of the struct. A number has only the first three of these.
 
-    spellings  the literals that `parser` knows, each with its enumerator
+    spellings  the literals that `parser` knows, each with whether its case is free, and its enumerator
     maker      the function that gives a weekday or a month from a date, or an ordered value's place
     """
 
@@ -55,7 +56,7 @@ class Field(NamedTuple):
     unseen: str = ""
     values: Sequence[Constant] = ()
     parser: str = ""
-    spellings: Sequence[tuple[str, str]] = ()
+    spellings: Sequence[tuple[str, int, str]] = ()
     reading: str = ""
     maker: str = ""
 
@@ -67,20 +68,15 @@ def emit(job: Job) -> Files:
     code = Code(job.rules, syntax, job.returns_rules)
     # The types and functions that are named for features must keep clear of all other names.
     own = ["label", "label_name", "features", "all_missing", "classify", "spells"]
-    own += ["rule", "rule_of", "score", "predict"] * (
-        job.model.task != Classification() or job.returns_rules
-    )
-    readings = {
-        name: any(f.reading == name for f in job.rules.features) for name in get_args(Reading)
-    }
-    readings["dated"] = any(f.sources and f.reading != "time" for f in job.rules.features)
+    own += ["rule", "rule_of", "score", "predict"] * (job.returns_rules or not job.model.classes)
+    readings = {name: any(f.scale == name for f in job.rules.features) for name in get_args(Scale)}
+    readings["dated"] = any(f.is_dated and f.scale != "time" for f in job.rules.features)
     own += ["date", "time", "day_count", "days", "hours"] * (readings["dated"] or readings["time"])
     own += [function.name for function in code.functions]
     taken = [*(f"{prefix}_{name}" for name in own), *code.locals.values(), *_RESERVED.split()]
     symbols = Names(taken)
     return job.file(
         "c/module.j2",
-        header=list(map(_comment, job.header)),
         **job.task_context(syntax) | {"answer_type": _answer_type(job, prefix)},
         prefix=prefix,
         macro_prefix=prefix.upper(),
@@ -118,26 +114,24 @@ class _Enums:
     def field(self, feature: Feature, local: str, symbols: Names) -> Field:
         notes = [] if local == feature.name else [f"column {quoted(feature.name)}"]
         stem, maker = f"{self._prefix}_{local.rstrip('_')}", ""
-        if feature.reading == "order":
-            places = {text: feature.codes[value] for text, value in feature.spellings.items()}
-            texts = [(_string(t), str(n)) for t, n in {**feature.codes, **places}.items()]
+        if feature.scale == "order":
+            texts = _spellings(feature, {value: str(n) for value, n in feature.codes.items()})
             maker = symbols.claim(f"{stem}_from_string")
             comment = _comment("; ".join([*notes, f"from {maker}(); NAN if missing"]))
             return Field(local, "double", comment, spellings=texts, reading="order", maker=maker)
-        if feature.sources:
+        if feature.is_dated:
             maker = symbols.claim(f"{stem}_from_date") if feature.values else ""
-            made = maker or f"{self._prefix}_{feature.reading}"
+            made = maker or f"{self._prefix}_{feature.scale}"
             notes = [f"{made}() of {' and '.join(map(quoted, feature.columns))}"]
         notes += ["the lower bound of its band, or -INFINITY"] * feature.is_banded
         if feature.kind == "number":
-            markers = " or ".join(map(quoted, feature.missing))
+            markers = " or ".join(map(quoted, _markers(feature)))
             notes.append("NAN if missing" + (markers and f", which the data wrote as {markers}"))
             return Field(local, "double", _comment("; ".join(notes)))
         values = self._values[local]
         missing, unseen = self._states[local]
-        spellings = {value: constant.name for value, constant in values.items()}
-        spellings |= {text: values[value].name for text, value in sorted(feature.spellings.items())}
-        spellings |= dict.fromkeys(feature.missing, missing)
+        spellings = [(_string(marker), 0, missing) for marker in _markers(feature)]
+        spellings += _spellings(feature, {value: each.name for value, each in values.items()})
         return Field(
             name=local,
             type=symbols.claim(stem),
@@ -146,8 +140,8 @@ class _Enums:
             unseen=unseen,
             values=list(values.values()),
             parser=symbols.claim(f"{stem}_from_string"),
-            spellings=[(_string(text), name) for text, name in spellings.items()],
-            reading=feature.reading,
+            spellings=spellings,
+            reading=feature.scale,
             maker=maker,
         )
 
@@ -164,6 +158,23 @@ class _Enums:
 
     def _claim(self, group: str, text: str) -> str:
         return self._names.claim(f"{self._prefix}_{group.rstrip('_')}_{value_slug(text)}".upper())
+
+
+def _markers(feature: Feature) -> tuple[str, ...]:
+    return () if feature.is_dated else feature.find(Cell)[0].missing
+
+
+def _spellings(feature: Feature, results: Mapping[str, str]) -> list[tuple[str, int, str]]:
+    """C can lower only ASCII."""
+    table = {
+        t: v
+        for each in feature.find(Category)
+        for t, v in in_ascii_lower_case(each.spellings).items()
+    }
+    exact = [value for value in results if table.get(ascii_lower(value)) != value]
+    return [(_string(value), 0, results[value]) for value in exact] + [
+        (_string(text), 1, results[value]) for text, value in table.items()
+    ]
 
 
 def _string(text: str) -> str:
@@ -204,11 +215,11 @@ def _syntax(job: Job, prefix: str, enums: _Enums) -> Syntax:
             f"{prefix}_rule_of(0, ({_answer_type(job, prefix)})0{', 0' * job.model.has_scores})",
             "answer.number != 0",
         )
-    elif isinstance(job.model.task, Regression):
+    elif not job.model.classes:
         answer, asked, passed, is_given = "double", "double", "NAN", "!isnan(answer)"
     cast = "" if answer == asked else f"({answer})"
     call, entry = f"{prefix}_%(function)s(f)", (
-        "find_rule" if job.returns_rules else "classify" if job.model.classes else "predict"
+        "find_rule" if job.returns_rules else job.model.task.entry
     )
     parameter = f"(const {prefix}_features *f) {{"
     return Syntax(
@@ -234,6 +245,7 @@ def _syntax(job: Job, prefix: str, enums: _Enums) -> Syntax:
         reserved=_RESERVED.split(),
         string=_string,
         label=lambda text: enums.labels[text].name,
+        truths=None,
         member=enums.member,
         item="f->%(name)s == %(operand)s",
         comment=_comment,

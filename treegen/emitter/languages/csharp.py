@@ -1,11 +1,14 @@
 """C# 12: one static class, which holds its own types."""
 
+from treegen.emitter.codegen.grammar import in_ascii, regex_steps
+from treegen.emitter.codegen.lowering import Primitives
 from treegen.emitter.codegen.names import camel_case, dotted, pascal_case, slug
 from treegen.emitter.codegen.syntax import (
     C_STATEMENTS,
     C_TESTS,
     Syntax,
     ascii_only,
+    boolean_tests,
     hanging,
     leading_operators,
     quoted_with,
@@ -13,131 +16,24 @@ from treegen.emitter.codegen.syntax import (
 from treegen.emitter.codegen.typed import Language, typed_context
 from treegen.emitter.job import Files, Job
 
-_KEYWORDS = [
-    "abstract",
-    "and",
-    "as",
-    "await",
-    "base",
-    "bool",
-    "break",
-    "byte",
-    "case",
-    "catch",
-    "char",
-    "checked",
-    "class",
-    "const",
-    "continue",
-    "decimal",
-    "default",
-    "delegate",
-    "do",
-    "double",
-    "else",
-    "enum",
-    "event",
-    "explicit",
-    "extern",
-    "false",
-    "finally",
-    "fixed",
-    "float",
-    "for",
-    "foreach",
-    "goto",
-    "if",
-    "implicit",
-    "in",
-    "int",
-    "interface",
-    "internal",
-    "is",
-    "lock",
-    "long",
-    "namespace",
-    "new",
-    "not",
-    "null",
-    "object",
-    "operator",
-    "or",
-    "out",
-    "override",
-    "params",
-    "private",
-    "protected",
-    "public",
-    "readonly",
-    "ref",
-    "return",
-    "sbyte",
-    "sealed",
-    "short",
-    "sizeof",
-    "stackalloc",
-    "static",
-    "string",
-    "struct",
-    "switch",
-    "this",
-    "throw",
-    "true",
-    "try",
-    "typeof",
-    "uint",
-    "ulong",
-    "unchecked",
-    "unsafe",
-    "ushort",
-    "using",
-    "var",
-    "virtual",
-    "void",
-    "volatile",
-    "while",
-]
+_KEYWORDS = """
+    abstract and as await base bool break byte case catch char checked class const continue
+    decimal default delegate do double else enum event explicit extern false finally fixed float
+    for foreach goto if implicit in int interface internal is lock long namespace new not null
+    object operator or out override params private protected public readonly ref return sbyte
+    sealed short sizeof stackalloc static string struct switch this throw true try typeof uint
+    ulong unchecked unsafe ushort using var virtual void volatile while
+"""
 # What every record has already.
-_MEMBERS = [
-    "Features",
-    "Clone",
-    "Deconstruct",
-    "EqualityContract",
-    "Equals",
-    "Finalize",
-    "GetHashCode",
-    "GetType",
-    "MemberwiseClone",
-    "PrintMembers",
-    "ReferenceEquals",
-    "ToString",
-]
+_MEMBERS = """
+    Features Clone Deconstruct EqualityContract Equals Finalize GetHashCode GetType
+    MemberwiseClone PrintMembers ReferenceEquals ToString
+"""
 # The class shares its name with none of its members, and hides no type that it uses.
-_INSIDE = [
-    "Features",
-    "Label",
-    "Rule",
-    "Explanation",
-    "Classify",
-    "Predict",
-    "Score",
-    "Explain",
-    "Words",
-    "Headers",
-    "Missing",
-    "Codes",
-    "Variants",
-    "Known",
-    "Notations",
-    "Blanks",
-    "System",
-    "Array",
-    "Regex",
-    "Match",
-    "DateTime",
-    "TimeSpan",
-    "Dictionary",
-]
+_INSIDE = """
+    Features Label Rule Explanation Classify Predict Score Explain Words Cell
+    Spelled Unless Blanks System Array Regex Match DateTime TimeSpan Dictionary
+"""
 
 
 _SYNTAX = Syntax(
@@ -165,7 +61,8 @@ _SYNTAX = Syntax(
         "ask": "if ((answer = %(function)s(features)) is not null)\n{\n    return answer.Value;\n}",
     },
     types={"number": "double", "category": "string", "text": "IReadOnlySet<string>"},
-    reserved=_KEYWORDS,
+    boolean=boolean_tests("==", "!=", "true", "false", "null"),
+    reserved=_KEYWORDS.split(),
     case=camel_case,
     function_case=pascal_case,
     string=quoted_with(ascii_only),
@@ -174,14 +71,39 @@ _SYNTAX = Syntax(
     wrap_operands=leading_operators(" " * 4),
     width=116,
 )
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "new Cell(cells, false, %(items)s)",
+        "optional_cell": "new Cell(cells, true, %(items)s)",
+        "text": "%(of)s.Text",
+    },
+    pair="[%s] = %s",
+    steps=regex_steps("(new(%s), %s)", in_ascii(_SYNTAX.string), "${%s}"),
+    case=pascal_case,
+    constant_case=pascal_case,
+    lacks=("typed_as", "in_zone"),
+)
 _LANGUAGE = Language(
     _SYNTAX,
-    types={**_SYNTAX.types, "number": "double?", "category": "string?", "date": "DateTime?"},
-    values={"number": "%s ?? double.NaN", "category": '%s ?? ""', "text": "%s"},
+    _PRIMITIVES,
+    types={
+        **_SYNTAX.types,
+        "number": "double?",
+        "integer": "long?",
+        "boolean": "bool?",
+        "category": "string?",
+        "enum": "%s?",
+        "moment": "DateTime?",
+    },
+    values={
+        **dict.fromkeys(["number", "integer"], "%s ?? double.NaN"),
+        "category": '%s ?? ""',
+        "enum": "TextOf(%s)",
+    },
     label="Label.%s",
-    reserved_members=_MEMBERS,
-    pair="(%s, %s)",
-    rewrite="(new(%s), %s)",
+    reserved_members=_MEMBERS.split(),
 )
 
 
@@ -190,6 +112,6 @@ def emit(job: Job) -> Files:
     return job.file(
         "csharp/module.j2",
         **typed_context(job, _LANGUAGE),
-        name=name + "Rules" * (name in _INSIDE),
-        namespace=dotted(job.options.name, _KEYWORDS),
+        name=name + "Rules" * (name in _INSIDE.split()),
+        namespace=dotted(job.options.name, _KEYWORDS.split()),
     )

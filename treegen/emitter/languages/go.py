@@ -1,9 +1,11 @@
 """Go: one file of a package, as gofmt would write it."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
+from treegen.emitter.codegen.grammar import regex_steps
+from treegen.emitter.codegen.lowering import Primitives
 from treegen.emitter.codegen.names import camel_case, dotted, pascal_case
 from treegen.emitter.codegen.syntax import (
     C_TESTS,
@@ -12,7 +14,7 @@ from treegen.emitter.codegen.syntax import (
     hanging,
     quoted_with,
 )
-from treegen.emitter.codegen.typed import Language, typed_context
+from treegen.emitter.codegen.typed import Language, bare_code, typed_context
 from treegen.emitter.job import Files, Job
 from treegen.errors import EmitError
 from treegen.prose import quoted
@@ -21,7 +23,8 @@ _KEYWORDS = """
     break case chan const continue default defer else fallthrough for func go goto if import
     interface map package range return select struct switch type var
 """
-_RESERVED = f"{_KEYWORDS} true false ok math"
+_RESERVED = f"{_KEYWORDS} true false ok math string"
+_PACKAGES = ("errors", "fmt", "math", "regexp", "slices", "strconv", "strings", "time")
 # A file whose name ends in one of these, after an underscore, is left out of some builds.
 _BUILD_SUFFIXES = """
     test aix android darwin dragonfly freebsd hurd illumos ios js linux nacl netbsd openbsd plan9
@@ -46,8 +49,26 @@ def _wrap_operands(head: str, operands: Sequence[str], joint: str, tail: str, _:
     return [head + first, *(f"\t{line}" for line in rest)]
 
 
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "r.cell(false, %(items)s)",
+        "optional_cell": "r.cell(true, %(items)s)",
+        "text": "%(of)s.text",
+        "words": "Words(%(items)s)",
+    },
+    # gofmt would align the values of a map.
+    pair="{%s, %s}",
+    steps=regex_steps("{regexp.MustCompile(%s), %s}", quoted_with(_escape), "${%s}"),
+    case=camel_case,
+    constant_case=camel_case,
+    lacks=("typed_as", "in_zone"),
+)
+
+
 def _language(job: Job) -> Language:
-    nothing = "Rule{}" if job.returns_rules else "0"
+    nothing = "Rule{}" if job.returns_rules else "false" if job.model.task.is_boolean else "0"
     syntax = Syntax(
         tests={
             **C_TESTS,
@@ -77,7 +98,9 @@ def _language(job: Job) -> Language:
         },
         rule_field=lambda name, value: f"{name.title()}: {value}",
         types={"number": "float64", "category": "string", "text": "map[string]bool"},
-        reserved=_RESERVED.split(),
+        boolean={state: (f"is(%s, {state})", f"!is(%s, {state})") for state in ("true", "false")}
+        | {"": ("%s == nil", "%s != nil")},
+        reserved=[*_RESERVED.split(), "is"],
         case=camel_case,
         function_case=camel_case,
         string=quoted_with(_escape),
@@ -89,13 +112,24 @@ def _language(job: Job) -> Language:
     )
     return Language(
         syntax,
-        types={**syntax.types, "number": "*float64", "date": "*time.Time"},
-        values={"number": "orNaN(%s)", "category": "%s", "text": "%s"},
+        _PRIMITIVES,
+        types={
+            **syntax.types,
+            "number": "*float64",
+            "integer": "*int64",
+            "boolean": "*bool",
+            "enum": "%s",
+            "moment": "*time.Time",
+        },
+        values={
+            **dict.fromkeys(["number", "integer"], "orNaN(%s)"),
+            "enum": "string(%s)",
+            "zoned": "inZone(%s, %s)",
+        },
         entry_case=pascal_case,
-        read="r.%s(%s)",
         label="Label%s",
-        pair="{%s, %s}",
-        rewrite="{regexp.MustCompile(%s), %s}",
+        escape=_escape,
+        has_closed_enums=False,
     )
 
 
@@ -107,23 +141,9 @@ def emit(job: Job) -> Files:
             f"Go passes over a file called {quoted(name)} in an ordinary build, or on other "
             "systems. Give it a name such as rules.go."
         )
-    context = typed_context(job, _language(job))
     package = dotted(job.name.lower(), _KEYWORDS.split()).split(".")[-1]
-    return job.file("go/module.j2", **context, package=package, imports=_imports(context))
-
-
-def _imports(context: Mapping[str, Any]) -> list[str]:
-    """Go refuses an import that is not used."""
-    needs, tables = context["needs"], context["tables"]
-    parses, refuses = needs["number"] or needs["dates"], needs["strict"] or needs["loose_keys"]
-    uses = {
-        "errors": context["fields"],
-        "fmt": parses or context["labels"] or (refuses and context["fields"]),
-        "math": any(each.kind == "number" for each in context["inputs"]),
-        "regexp": needs["patterns"],
-        "slices": needs["number"] or needs["lists"] or tables["missing"] or tables["known"],
-        "strconv": parses,
-        "strings": context["fields"],
-        "time": needs["dates"],
-    }
-    return [name for name, is_used in uses.items() if is_used]
+    context = typed_context(job, _language(job)) | {"package": package}
+    # Go refuses an import that is not used.
+    code = bare_code(job.render("go/module.j2", **context, imports=[]))
+    imports = [name for name in _PACKAGES if re.search(rf"(?<![\w.]){name}[.][A-Z]", code)]
+    return job.file("go/module.j2", **context, imports=imports)

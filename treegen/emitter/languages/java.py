@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from treegen.emitter.codegen.grammar import regex_steps
+from treegen.emitter.codegen.lowering import Primitives
 from treegen.emitter.codegen.names import camel_case, dotted
 from treegen.emitter.codegen.syntax import (
     C_STATEMENTS,
@@ -15,101 +17,28 @@ from treegen.emitter.codegen.syntax import (
     number_literal,
     quoted_with,
 )
-from treegen.emitter.codegen.typed import Evidence, Language, typed_context
+from treegen.emitter.codegen.typed import Evidence, Language, bare_code, typed_context
 from treegen.emitter.job import Files, Job
 from treegen.errors import EmitError
 from treegen.model.model import LABELS
 from treegen.prose import quoted
 
-_KEYWORDS = [
-    "abstract",
-    "assert",
-    "boolean",
-    "break",
-    "byte",
-    "case",
-    "catch",
-    "char",
-    "class",
-    "const",
-    "continue",
-    "default",
-    "do",
-    "double",
-    "else",
-    "enum",
-    "extends",
-    "false",
-    "final",
-    "finally",
-    "float",
-    "for",
-    "goto",
-    "if",
-    "implements",
-    "import",
-    "instanceof",
-    "int",
-    "interface",
-    "long",
-    "native",
-    "new",
-    "null",
-    "package",
-    "private",
-    "protected",
-    "public",
-    "return",
-    "short",
-    "static",
-    "strictfp",
-    "super",
-    "switch",
-    "synchronized",
-    "this",
-    "throw",
-    "throws",
-    "transient",
-    "true",
-    "try",
-    "void",
-    "volatile",
-    "while",
-]
+_KEYWORDS = """
+    abstract assert boolean break byte case catch char class const continue default do double else
+    enum extends false final finally float for goto if implements import instanceof int interface
+    long native new null package private protected public return short static strictfp super
+    switch synchronized this throw throws transient true try void volatile while
+"""
 # What the class itself cannot be called.
-_TYPES = [
-    "Label",
-    "Rule",
-    "Features",
-    "Explanation",
-    "Rewrite",
-    "String",
-    "Double",
-    "Integer",
-    "Math",
-    "Object",
-    "List",
-    "Map",
-    "Set",
-    "HashSet",
-    "Locale",
-    "Pattern",
-    "Matcher",
-    "MatchResult",
-    "LocalDateTime",
-    "ChronoUnit",
-    "DateTimeException",
-    "Comparator",
-    "IllegalArgumentException",
-    "AssertionError",
-    "Override",
-    "java",
-    "permits",
-    "record",
-    "sealed",
-    "var",
-    "yield",
-]
+_TYPES = """
+    Label Rule Features Explanation Cell Step Long Boolean Number String Double Integer Math Object List Map Set HashSet
+    Locale Pattern Matcher MatchResult LocalDateTime ChronoUnit YearMonth Arrays
+    IllegalArgumentException AssertionError Override java permits record sealed var yield
+"""
+_CLASSES = (
+    *("time.LocalDateTime", "time.YearMonth", "time.temporal.ChronoUnit", "util.Arrays"),
+    *("util.HashSet", "util.List", "util.Locale", "util.Map", "util.Set", "util.regex.Pattern"),
+)
 # A method has 65,535 bytes, and takes at most 16 for each item of a list.
 _MOST_ITEMS = 4000
 # A class has 65,535 constants. A number or a string takes two, and a method three.
@@ -127,6 +56,21 @@ def _comment(text: str) -> str:
 def _string(text: str) -> str:
     """In ASCII, since javac before 18 reads a file in the machine's encoding."""
     return ascii_only(quoted_with(str)(text))
+
+
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "new Cell(cells, false, %(items)s)",
+        "optional_cell": "new Cell(cells, true, %(items)s)",
+        "text": "%(of)s.text",
+    },
+    pair="Map.entry(%s, %s)",
+    steps=regex_steps("new Step(%s, %s)", _string, "$%s"),
+    case=camel_case,
+    lacks=("typed_as", "in_zone"),
+)
 
 
 def _language(job: Job) -> Language:
@@ -157,7 +101,12 @@ def _language(job: Job) -> Language:
             "ask": "if ((answer = %(function)s(features)) != null) {\n    return answer;\n}",
         },
         types={"number": "double", "category": "String", "text": "Set<String>"},
-        reserved=_KEYWORDS,
+        boolean={
+            "true": ("Boolean.TRUE.equals(%s)", "!Boolean.TRUE.equals(%s)"),
+            "false": ("Boolean.FALSE.equals(%s)", "!Boolean.FALSE.equals(%s)"),
+            "": ("%s == null", "%s != null"),
+        },
+        reserved=_KEYWORDS.split(),
         case=camel_case,
         function_case=camel_case,
         threshold=lambda number: (number_literal if abs(number) < 2**31 else double_literal)(
@@ -171,21 +120,33 @@ def _language(job: Job) -> Language:
     )
     return Language(
         syntax,
-        types={**syntax.types, "number": "Double", "date": "LocalDateTime"},
-        values={"number": "orNaN(%s)", "category": "orEmpty(%s)", "text": "%s"},
+        _PRIMITIVES,
+        types={
+            **syntax.types,
+            "number": "Double",
+            "integer": "Long",
+            "boolean": "Boolean",
+            "enum": "%s",
+            "moment": "LocalDateTime",
+        },
+        values={
+            **dict.fromkeys(["number", "integer"], "orNaN(%s)"),
+            **dict.fromkeys(["category", "enum"], "orEmpty(%s)"),
+        },
         field_case=camel_case,
         label="Label.%s",
+        boolean_label="Boolean",
         label_case=str.upper,
-        reserved_members=_KEYWORDS,
-        pair="Map.entry(%s, %s)",
-        rewrite="new Rewrite(%s, %s)",
-        group="$%s",
+        reserved_members=_KEYWORDS.split(),
     )
 
 
 def emit(job: Job) -> Files:
     name = job.path.stem
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) or name in _KEYWORDS + _TYPES:
+    if (
+        not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name)
+        or name in _KEYWORDS.split() + _TYPES.split()
+    ):
         raise EmitError(
             f"Java names a class after its file, and this one cannot be called {quoted(name)}. "
             "Name the file as a class of your own, such as Rules.java."
@@ -195,10 +156,12 @@ def emit(job: Job) -> Files:
             f"These rules have {labels:,} labels, and a Java enum holds at most {_MOST_LABELS:,}. "
             "Emit another language, or merge the rarest classes."
         )
-    package = dotted(job.options.name, _KEYWORDS)
+    package = dotted(job.options.name, _KEYWORDS.split())
     context = typed_context(job, _language(job))
-    pages = list(_pages(context["evidence"]))
-    files = job.file("java/module.j2", **context, name=name, package=package, pages=pages)
+    context |= {"name": name, "package": package, "pages": list(_pages(context["evidence"]))}
+    code = bare_code(job.render("java/module.j2", **context, imports=[]))
+    imports = [each for each in _CLASSES if re.search(rf"\b{each.split('.')[-1]}\b", code)]
+    files = job.file("java/module.j2", **context, imports=imports)
     _check_size(files[job.path.name])
     return files
 

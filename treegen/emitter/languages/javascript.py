@@ -3,15 +3,25 @@
 import re
 from collections.abc import Sequence
 
-from treegen.emitter.codegen.inputs import Input
-from treegen.emitter.codegen.syntax import C_STATEMENTS, C_TESTS, ESCAPES, Syntax, utf16_escape
+from treegen.emitter.codegen.grammar import regex_steps
+from treegen.emitter.codegen.lowering import Primitives
+from treegen.emitter.codegen.names import camel_case
+from treegen.emitter.codegen.syntax import (
+    C_STATEMENTS,
+    C_TESTS,
+    ESCAPES,
+    Syntax,
+    ascii_only,
+    boolean_tests,
+    utf16_escape,
+)
 from treegen.emitter.job import Files, Job
 from treegen.prose import filled
 
 _RESERVED = """
     arguments await break case catch class const constructor continue debugger default delete do
     else enum eval export extends false finally for function if implements import in instanceof
-    interface let new null package private protected public return static super switch this throw
+    interface let NaN new null package private protected public return static super switch this throw
     true try typeof undefined var void while with yield decide find_rule answer rule
 """
 _ESCAPES = ESCAPES | {ord('"'): r"\""}
@@ -56,28 +66,35 @@ SYNTAX = Syntax(
     },
     rule_field="{}: {}".format,
     pair="[%s, %s]",
-    types={"number": "number", "category": "string", "text": "Set<string>"},
+    types={
+        "number": "number",
+        "category": "string",
+        "text": "Set<string>",
+        "boolean": "boolean | null",
+    },
+    boolean=boolean_tests("===", "!==", "true", "false", "null"),
     reserved=_RESERVED.split(),
     string=_string,
     comment=_comment,
     wrap=_wrap,
-    group="$",
     has_any_script=True,
     indent=2,
 )
 
 
+PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "new Cell(record, [%(items)s])",
+        "optional_cell": "new Cell(record, [%(items)s], true)",
+        "text": "%(of)s.text",
+    },
+    pair="[%s, %s]",
+    steps=regex_steps('[/%s/g, "%s"]', ascii_only, "$%s"),
+    case=camel_case,
+)
+
+
 def emit(job: Job) -> Files:
-    context = job.code_context(SYNTAX)
-    for name in ("inputs", "columns"):
-        context[name] = [_native(each) for each in context[name]]
-    return job.file("javascript/module.j2", **context)
-
-
-def _native(feature: Input) -> Input:
-    """JavaScript has its own idea of when to print an exponent."""
-    return feature._replace(
-        typed=[
-            (re.sub('"(.*e[+-].*)"', r"String(\1)", key), value) for key, value in feature.typed
-        ],
-    )
+    return job.file("javascript/module.j2", **job.script_context(SYNTAX, PRIMITIVES))

@@ -5,14 +5,32 @@ import inspect
 import keyword
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
-from treegen.emitter.codegen.syntax import C_TESTS, ESCAPES, Syntax, comparisons, double_literal
+from treegen.emitter.codegen.grammar import regex_steps
+from treegen.emitter.codegen.lowering import Lowering, Primitives
+from treegen.emitter.codegen.names import Names, pascal_case, slug
+from treegen.emitter.codegen.syntax import (
+    C_TESTS,
+    ESCAPES,
+    Syntax,
+    ascii_only,
+    boolean_tests,
+    comparisons,
+    double_literal,
+)
+from treegen.emitter.codegen.typed import MOST_MEMBERS
 from treegen.emitter.header import MARK
 from treegen.emitter.job import Files, Job
 from treegen.emitter.languages import python_format
+from treegen.emitter.needs import is_boolean, is_typed
+from treegen.model.expressions import Category, Moment
 from treegen.model.rules.chains import Body, Chain, bodies_in
+from treegen.model.schema import Feature
+from treegen.model.values import dates
 from treegen.prose import visible, width
 
 # Spelled out, since `dir(builtins)` depends on the interpreter.
@@ -32,6 +50,11 @@ def _string(text: str) -> str:
     """In the quotes that black would choose."""
     quote = "'" if text.count('"') > text.count("'") else '"'
     return quote + visible(text.translate(ESCAPES).replace(quote, "\\" + quote)) + quote
+
+
+def _raw_string(text: str) -> str:
+    """For a pattern or a replacement, which holds no quotation mark."""
+    return f'r"{ascii_only(text)}"' if "\\" in text else _string(text)
 
 
 def _comment(text: str) -> str:
@@ -78,7 +101,9 @@ SYNTAX = Syntax(
     both=" and ",
     double=_double,
     wrap_operands=python_format.wrap_operands,
-    types={"number": "float", "category": "str", "text": "set[str]"},
+    types={"number": "float", "category": "str", "text": "set[str]", "boolean": "bool | None"},
+    truths=("False", "True"),
+    boolean=boolean_tests("is", "is not", "True", "False", "None"),
     reserved=[*keyword.kwlist, *_BUILTINS.split(), *_OURS.split()],
     string=_string,
     comment=_comment,
@@ -92,12 +117,40 @@ SYNTAX = Syntax(
 )
 
 
+def _zone(name: str) -> str:
+    if dates.is_place(name):
+        return f"ZoneInfo({_string(name)})"
+    minutes = dates.offset_minutes(name)
+    return f"timezone(timedelta(minutes={minutes}))" if minutes else "UTC"
+
+
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "Cell(record, %(items)s)",
+        "optional_cell": "Cell(record, %(items)s, is_optional=True)",
+        "text": "%(of)s.text",
+        "lowered": "%(of)s.text.lower()",
+    },
+    pair="%s: %s",
+    steps=regex_steps("(%s, %s)", _raw_string, "\\%s"),
+    zone=_zone,
+)
+
+
 def emit(job: Job) -> Files:
-    context = job.code_context(SYNTAX)
+    aliases = _aliases(job)
+    types = {name: alias for name, (alias, _) in aliases.items()}
+    primitives = replace(_PRIMITIVES, category=partial(_category, types))
+    context = job.script_context(SYNTAX, primitives, types)
+    context["aliases"] = [_literal_type(*each) for each in aliases.values()]
     context["header"] = [_docstring(line) for line in job.header]
     context["mail"], mail_imports = _mail_reader() if job.model.from_mail else ("", [])
-    context["imports"] = _import_lines([*_imports(job, context["needs"]), *mail_imports])
-    context["label_type"] = context["labels"] and _label_type(context["labels"])
+    context["imports"] = _import_lines(
+        [*_imports(job, context["needs"], bool(aliases)), *mail_imports]
+    )
+    context["label_type"] = context["labels"] and _literal_type("Label", context["labels"])
     context["has_twin_branches"] = any(map(_has_twin_branches, job.rules.stages))
     rules = job.render("python/rules.j2", **context).strip("\n")
     module = job.render("python/module.j2", rules=rules, **context)
@@ -105,26 +158,41 @@ def emit(job: Job) -> Files:
     return {job.path.name: text} | (_tests(job, context["entry"]) if job.options.tests else {})
 
 
+def _category(
+    types: Mapping[str, str], lowering: Lowering, category: Category, feature: Feature
+) -> str:
+    cell, needs = lowering.cell(category, feature), lowering.needs_of(feature)
+    is_folded = all(category.spellings.get(value.lower()) == value for value in category.values)
+    if feature.name in types and category.of.type == "string" and is_folded:
+        others = {t: v for t, v in category.spellings.items() if t != v.lower() and t[-2:] != ".0"}
+        lowering.needs["others"] |= bool(others)
+        tables = [lowering.table(category.of, "", others)] if others else []
+        return lowering.call("one_of", types[feature.name], *tables, of=cell)
+    if needs.is_lower_case(category):
+        return lowering.call("lowered", of=cell)
+    if table := needs.spellings(category):
+        return lowering.call("spelled", lowering.table(category.of, "", table), of=cell)
+    return lowering.call("text", of=cell)
+
+
 def _tests(job: Job, entry: str) -> Files:
     from treegen.emitter.made_up_cases import case_lines  # few builds need its search
 
-    cases, is_strict = f"{job.path.stem}.cases.jsonl", job.options.strict
-    columns = dict.fromkeys(name for feature in job.rules.features for name in feature.columns)
+    cases = f"{job.path.stem}.cases.jsonl"
     tests = job.render(
         "python/tests.j2",
         mark=MARK,
         rules=_string(job.path.name),
         cases=_string(cases),
         entry=entry,
-        field="label" if job.model.classes else "value",
+        field=job.model.task.field,
         has_scores=job.model.has_scores,
-        columns=list(map(_string, columns)) if is_strict else [],
     )
     return {
         f"test_{re.sub(r'[^0-9A-Za-z]', '_', job.path.stem)}.py": python_format.format_around(
             tests, "", True
         ),
-        cases: "".join(case_lines(job.rules, is_strict)),
+        cases: "".join(case_lines(job.rules, job.options)),
     }
 
 
@@ -136,11 +204,25 @@ def warnings(job: Job) -> Iterator[str]:
         )
 
 
-def _label_type(labels: list[str]) -> str:
-    line = f"Label = Literal[{', '.join(labels)}]"
+def _aliases(job: Job) -> dict[str, tuple[str, list[str]]]:
+    """For each typed category, the name of its type and its values. "" is a missing one."""
+    names, options = Names(()), job.options
+    return {
+        f.name: (
+            names.claim(pascal_case(slug(f.name, "column")) + "Value"),
+            list(map(_string, [*f.values, ""])),
+        )
+        for f in job.rules.features
+        if isinstance(f.expression, Category) and len(f.values) <= MOST_MEMBERS
+        if is_typed(f, options) and not is_boolean(f, options)
+    }
+
+
+def _literal_type(name: str, values: list[str]) -> str:
+    line = f"{name} = Literal[{', '.join(values)}]"
     if width(line) <= python_format.WIDTH:
         return line
-    return "\n".join(python_format.wrap("Label = Literal[", labels, "]", python_format.WIDTH))
+    return "\n".join(python_format.wrap(f"{name} = Literal[", values, "]", python_format.WIDTH))
 
 
 def _has_twin_branches(stage: Body) -> bool:
@@ -160,26 +242,26 @@ def _has_twin_branches(stage: Body) -> bool:
 Import = tuple[str, str]
 
 
-def _imports(job: Job, needs: dict[str, bool]) -> list[Import]:
+def _imports(job: Job, needs: dict[str, bool], has_aliases: bool) -> list[Import]:
     asks_nan = any("isnan" in SYNTAX.test(form) for form in comparisons(job.rules))
     explain = job.options.explain
+    zones = " ".join(_zone(m.zone) for f in job.rules.features for m in f.find(Moment) if m.zone)
     wanted = {
         ("collections.abc", "Mapping"): True,
-        ("functools", "lru_cache"): needs["loose_keys"] and bool(job.rules.features),
         ("math", "isnan"): asks_nan,
         ("math", "nan"): any(feature.kind == "number" for feature in job.rules.features),
-        ("contextlib", "suppress"): needs["dates"],
-        **{("datetime", name): needs["dates"] for name in ("datetime", "timedelta", "timezone")},
-        ("re", ""): any(
-            needs[use] for use in ("text", "notations", "typed", "plain_spellings", "dates")
-        ),
+        ("contextlib", "suppress"): needs["moment"],
+        **{("datetime", name): needs["moment"] for name in ("datetime", "timedelta", "timezone")},
+        ("datetime", "tzinfo"): needs["in_zone"],
+        ("zoneinfo", "ZoneInfo"): "ZoneInfo" in zones,
+        ("re", ""): any(needs[use] for use in ("words", "rewrite", "typed_as", "moment")),
         ("sys", ""): job.model.from_mail,
         ("email.message", "Message"): job.model.from_mail,
         ("typing", "Any"): True,
-        ("typing", "Literal"): bool(job.model.classes),
+        ("typing", "Literal"): bool(job.model.classes) or has_aliases,
         ("typing", "NamedTuple"): job.returns_rules,
         ("typing", "TypedDict"): explain,
-        ("typing", "get_args"): explain and bool(job.model.classes),
+        ("typing", "get_args"): needs["one_of"] or (explain and bool(job.model.classes)),
     }
     return [name for name, is_wanted in wanted.items() if is_wanted]
 

@@ -1,12 +1,17 @@
-"""Rust 2021: one module, which brings a small matcher where dates or notations need one."""
+"""Rust 2021: one module. Its standard library has no regular expressions, so each step is a function."""
 
 import re
+from dataclasses import astuple
+from typing import Any
 
 from treegen.emitter.codegen.functions import Function
+from treegen.emitter.codegen.lowering import Primitives
+from treegen.emitter.codegen.names import snake_case
 from treegen.emitter.codegen.syntax import (
     C_TESTS,
     Syntax,
     ascii_only,
+    boolean_tests,
     double_literal,
     hanging,
     leading_operators,
@@ -15,61 +20,15 @@ from treegen.emitter.codegen.syntax import (
 from treegen.emitter.codegen.typed import Language, typed_context
 from treegen.emitter.job import Files, Job
 from treegen.model.values import words
+from treegen.model.values.steps import Become, Step
 from treegen.prose import width
 
-_KEYWORDS = [
-    "abstract",
-    "as",
-    "async",
-    "await",
-    "become",
-    "box",
-    "break",
-    "const",
-    "continue",
-    "crate",
-    "do",
-    "dyn",
-    "else",
-    "enum",
-    "extern",
-    "false",
-    "final",
-    "fn",
-    "for",
-    "gen",
-    "if",
-    "impl",
-    "in",
-    "let",
-    "loop",
-    "macro",
-    "match",
-    "mod",
-    "move",
-    "mut",
-    "override",
-    "priv",
-    "pub",
-    "ref",
-    "return",
-    "self",
-    "static",
-    "struct",
-    "super",
-    "trait",
-    "true",
-    "try",
-    "type",
-    "typeof",
-    "unsafe",
-    "unsized",
-    "use",
-    "virtual",
-    "where",
-    "while",
-    "yield",
-]
+_KEYWORDS = """
+    abstract as async await become box break const continue crate do dyn else enum extern false
+    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return
+    self static struct super trait true try type typeof unsafe unsized use virtual where while
+    yield
+"""
 # rustfmt's limits: on a line, and on the arguments or the chain of calls in one.
 _WIDTH, _WIDEST_CALL = 100, 60
 
@@ -108,7 +67,10 @@ _SYNTAX = Syntax(
         "ask": "if let Some(answer) = %(function)s(features) {\n    return answer;\n}",
     },
     types={"number": "f64", "category": "String", "text": "HashSet<String>"},
-    reserved=_KEYWORDS,
+    boolean=boolean_tests("==", "!=", "Some(true)", "Some(false)")
+    | {"": ("%s.is_none()", "%s.is_some()")},
+    reserved=_KEYWORDS.split(),
+    case=snake_case,
     string=quoted_with(_escape),
     comment=str,
     threshold=double_literal,
@@ -117,26 +79,54 @@ _SYNTAX = Syntax(
     has_notes_beside_tests=False,
     width=_WIDTH,
 )
+
+
+def _call(step: Step) -> str:
+    def literal(value: Any) -> str:
+        if isinstance(value, str):
+            return _escape(_SYNTAX.string(value))
+        return f"&[{', '.join(map(literal, value))}]"
+
+    members = [step.plain_globs, step.new] if isinstance(step, Become) else astuple(step)
+    return f"{type(step).__name__.lower()}_step(&text, {', '.join(map(literal, members))})"
+
+
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "%(name)s(%(items)s)",
+        "method": "%(of)s.%(name)s(%(items)s)",
+        "cell": "Cell::new(cells, false, %(items)s)?",
+        "optional_cell": "Cell::new(cells, true, %(items)s)?",
+        **dict.fromkeys(["number", "moment", "known"], "%(of)s.%(name)s(%(items)s)?"),
+        "words": "words(&%(items)s.unwrap_or_default())",
+    },
+    pair="(%s, %s)",
+    steps=lambda steps: list(map(_call, steps)),
+    variadic="&[%s]",
+    lacks=("typed_as", "in_zone"),
+)
 _LANGUAGE = Language(
     _SYNTAX,
+    _PRIMITIVES,
     types={
         **_SYNTAX.types,
         "number": "Option<f64>",
+        "integer": "Option<i64>",
+        "boolean": "Option<bool>",
         "category": "Option<String>",
-        "date": "Option<DateTime>",
+        "enum": "Option<%s>",
+        "moment": "Option<DateTime>",
     },
     values={
         "number": "%s.unwrap_or(f64::NAN)",
+        "integer": "%s.map_or(f64::NAN, |n| n as f64)",
         "category": '%s.as_deref().unwrap_or("")',
+        "enum": '%s.map_or("", |value| value.as_str())',
         "text": "&%s",
     },
-    field_case=str,
-    read="%s(cells, %s)?",
-    group="$%s",
+    field_case=snake_case,
     label="Label::%s",
-    reserved_members=_KEYWORDS,
-    pair="(%s, %s)",
-    rewrite="(%s, %s)",
+    reserved_members=_KEYWORDS.split(),
     escape=_escape,
 )
 
@@ -148,7 +138,7 @@ def emit(job: Job) -> Files:
         "rust/module.j2",
         **context,
         letters=list(map(_ranges, letters)),
-        marks=_ranges("-".join(context["grammar"]["marks"]))[0],
+        marks=_ranges("-".join(context["words"]["marks"]))[0],
         is_wide=list(map(_is_wide, context["functions"])),
     )
 

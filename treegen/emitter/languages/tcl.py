@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from treegen.emitter.codegen.grammar import regex_steps
+from treegen.emitter.codegen.lowering import Primitives
 from treegen.emitter.codegen.names import slug
 from treegen.emitter.codegen.syntax import (
     C_STATEMENTS,
@@ -74,11 +76,26 @@ SYNTAX = Syntax(
     argument="$%(name)s",
     separator=" ",
     moment="[%(reading)s %(items)s]",
+    truths=None,
+)
+_PRIMITIVES = Primitives(
+    formats={
+        "function": "[%(name)s %(items)s]",
+        "method": "[%(name)s %(of)s %(items)s]",
+        **dict.fromkeys(["cell", "optional_cell"], "[%(name)s $record %(items)s]"),
+        **dict.fromkeys(["text", "number", "lower"], "[%(name)s %(of)s]"),
+    },
+    pair="%s %s",
+    # Inside braces, the pattern's own engine reads the escapes.
+    steps=regex_steps("{%s} {%s}", ascii_only, "\\%s"),
+    constant_case=str,
+    lacks=("typed_as", "in_zone"),
 )
 
 
 def emit(job: Job) -> Files:
     namespace = "::".join(slug(part, "rules") for part in job.name.strip(":").split("::"))
     signature = {"helper": f"proc {namespace}::%(function)s {{%(items)s}} {{"}
-    context = job.code_context(replace(SYNTAX, statements={**SYNTAX.statements, **signature}))
+    syntax = replace(SYNTAX, statements={**SYNTAX.statements, **signature})
+    context = job.script_context(syntax, _PRIMITIVES)
     return job.file("tcl/module.j2", namespace=namespace, **context)

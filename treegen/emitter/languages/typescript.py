@@ -61,25 +61,32 @@ _SYNTAX = replace(
 )
 _LANGUAGE = Language(
     _SYNTAX,
+    javascript.PRIMITIVES,
     types={
-        "number": "number",
+        **dict.fromkeys(["number", "integer"], "number"),
+        "boolean": "boolean",
         "category": "string",
+        "enum": "%s",
         "text": "ReadonlySet<string>",
-        "date": "DateTime",
+        "moment": "DateTime",
     },
-    values={"number": "%s ?? NaN", "category": '%s ?? ""', "text": "%s ?? new Set()"},
+    values={
+        **dict.fromkeys(["number", "integer"], "%s ?? NaN"),
+        **dict.fromkeys(["category", "enum"], '%s ?? ""'),
+        "boolean": "%s ?? null",
+        "text": "%s ?? new Set()",
+    },
     field_case=camel_case,
+    boolean_label="boolean",
     reserved_members=_IN_EVERY_OBJECT.split(),
-    pair="[%s, %s]",
-    rewrite='[new RegExp(%s, "g"), %s]',
-    group="$%s",
+    has_closed_enums=False,
 )
 
 
 def emit(job: Job) -> Files:
     context = typed_context(job, _LANGUAGE)
     is_wide = list(map(_is_wide, context["functions"]))
-    return job.file("typescript/module.j2", **context, is_wide=is_wide)
+    return job.file("typescript/module.j2", **context, is_wide=is_wide, is_typescript=True)
 
 
 def _is_wide(function: Function) -> bool:

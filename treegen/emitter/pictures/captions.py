@@ -89,7 +89,7 @@ def _among(arriving: Categories, feature: Feature, is_presence: bool) -> Caption
         items.append(f"and {len(whole) - len(shown):,} more")
     lines = filled(items, _LINE_COLUMNS) if items else []
     worded = _with_states(
-        lines, missing=arriving.missing, unseen=arriving.others and not feature.sources
+        lines, missing=arriving.missing, unseen=arriving.others and not feature.is_dated
     )
     return worded if shown == whole else worded._replace(whole=listed(whole, _MOST_VALUES_ON_HOVER))
 

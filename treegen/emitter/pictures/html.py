@@ -24,7 +24,7 @@ from treegen.prose import amount, visible
 def emit(job: Job) -> Files:
     picture, clauses = Picture(job), Clauses()
     (explaining,) = javascript.emit(
-        replace(job, options=replace(job.options, explain=True))
+        replace(job, options=replace(job.options, explain=True, inputs="text"))
     ).values()
     scripts = [job.render("html/rules.j2", module=explaining), job.render("html/script.j2")]
     paths = [json.dumps(each) for each in rule_table.paths(picture, clauses).items()]

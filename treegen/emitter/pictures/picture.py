@@ -12,7 +12,6 @@ from treegen.emitter.pictures.captions import Caption, caption, clipped, questio
 from treegen.emitter.pictures.colours import colours
 from treegen.model.rules.chains import Rule
 from treegen.model.rules.paths import Step
-from treegen.model.tasks import Classification
 from treegen.model.tree import Tally, combined
 from treegen.prose import counted, decimal, quoted, visible
 
@@ -80,7 +79,7 @@ class Picture:
     def summary(self) -> str:
         model = self.model
         size = f"{counted(model.rule_count, 'rule')}, {counted(model.case_count, 'training case')}"
-        if model.task == Classification():
+        if model.task.counts_errors:
             return f"{size}, {model.training_errors:,} wrong"
         return f"{size}, {model.task.fit((label, leaf.tally) for label, leaf in model.leaves())}"
 

@@ -33,7 +33,7 @@ class Spot(NamedTuple):
     band: tuple[int, int]
 
 
-class Column(NamedTuple):
+class Lane(NamedTuple):
     """The measures that the branches of one elif chain share, so that they line up."""
 
     x: int
@@ -52,7 +52,7 @@ class Placing:
             self.height += MARGIN - (ROW - BOX) // 2
         self.right = max(s.x + s.width + counts_width(box) for box, s in self.spots.items())
 
-    def _place_chain(self, head: Box, column: Column) -> Recursion[None]:
+    def _place_chain(self, head: Box, column: Lane) -> Recursion[None]:
         chain = list(_chain(head))
         beyond = _column([branch for box in chain for branch in box.branches], column.next_x)
         for box in chain:
@@ -77,7 +77,7 @@ def _chain(box: Box | None) -> Iterator[Box]:
         box = box.onward
 
 
-def _column(heads: list[Box], x: int) -> Column:
+def _column(heads: list[Box], x: int) -> Lane:
     boxes = [box for head in heads for box in _chain(head)]
     drops = [2 * DROP + caption_width(box.onward.caption) for box in boxes if box.onward]
     tests = max([*drops, *(_box_width(box) for box in boxes if box.children)], default=0)
@@ -85,7 +85,7 @@ def _column(heads: list[Box], x: int) -> Column:
     answers = max(
         (caption_width(each.caption) for box in boxes for each in box.branches), default=0
     )
-    return Column(x, tests, leaves, x + tests + BEND + answers + 2 * STUB)
+    return Lane(x, tests, leaves, x + tests + BEND + answers + 2 * STUB)
 
 
 def _clearance(branch: Box) -> int:

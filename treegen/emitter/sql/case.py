@@ -1,7 +1,8 @@
 """The lines of the CASE that gives each rule's answer, and of those that look answers up."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from treegen.emitter.header import WIDTH
 from treegen.emitter.sql.conditions import Conditions
@@ -11,7 +12,6 @@ from treegen.emitter.sql.literals import comment
 from treegen.model.model import Model
 from treegen.model.rules.chains import Rule
 from treegen.model.rules.nesting import When
-from treegen.model.tasks import Regression
 from treegen.model.wording import describe
 from treegen.prose import decimal, filled, quoted
 
@@ -24,25 +24,27 @@ class Answer:
     """One of ANSWERS, for each rule. `cast` is the type of its column, where that needs saying."""
 
     def __init__(self, kind: str, model: Model, dialect: Dialect) -> None:
-        self.kind, self._rules = kind, model.rules.rules
-        is_double = kind == "score" or (kind == "label" and isinstance(model.task, Regression))
-        self.cast = dialect.double_type if is_double else None
-        values = [
-            {"rule": rule.number, "score": rule.score, "label": rule.label}[kind]
-            for rule in self._rules
-        ]
-        if is_double:
-            numbers = [float(value or 0) for value in values]
-            literals = list(map(dialect.doubles(numbers), numbers))
-        else:
-            literals = [str(v) if kind == "rule" else dialect.string(str(v)) for v in values]
-        self._literals = dict(zip(self._rules, literals))
+        self.kind, self._rules, task = kind, model.rules.rules, model.task
+        of_rule: dict[str, Callable[[Rule], object]] = {
+            "rule": lambda rule: rule.number,
+            "score": lambda rule: float(rule.score or 0),
+            "label": lambda rule: task.answer(rule.label or ""),
+        }
+        values = list(map(of_rule[kind], self._rules))
+        doubles = [value for value in values if isinstance(value, float)]
+        self.cast = dialect.double_type if doubles else None
+        literal: dict[type, Callable[[Any], str]] = {
+            float: dialect.doubles(doubles),
+            bool: dialect.truths.__getitem__,
+            str: dialect.string,
+            int: str,
+        }
+        self._literals = {rule: literal[type(v)](v) for rule, v in zip(self._rules, values)}
 
     def of(self, rule: Rule) -> str:
         """With a comment that says the rest."""
         label = rule.label or ""
-        facts = [label if isinstance(rule.task, Regression) else quoted(label)]
-        facts *= self.kind != "label"
+        facts = [quoted(label) if rule.classes else label] * (self.kind != "label")
         if rule.score is not None and self.kind != "score":
             facts.append(f"score {decimal(rule.score)}")
         about = "; ".join(filter(None, [", ".join(facts), rule.evidence]))
@@ -50,8 +52,6 @@ class Answer:
 
     def lookup(self, number: str) -> Lines:
         """The answer that follows from a rule's number."""
-        if self.kind == "rule":
-            return [number]
         rules, blocks = sorted(self._rules, key=lambda rule: rule.number), []
         for start in range(0, len(rules), _BLOCK):
             block = rules[start : start + _BLOCK]

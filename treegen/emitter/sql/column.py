@@ -8,7 +8,7 @@ from treegen.emitter.sql.lines import Lines, fill, listed, wrapped
 from treegen.prose import quoted
 
 
-class Column(NamedTuple):
+class SqlColumn(NamedTuple):
     """`is_bare` is for an expression that knows no name for its table."""
 
     name: str
@@ -28,10 +28,19 @@ class Column(NamedTuple):
     def text(self) -> str:
         return self.into(self.dialect.text)
 
+    @property
+    def double(self) -> str:
+        """A column of numbers. One of 32 bits is the decimal that it prints as."""
+        dialect = self.dialect
+        return self.into(
+            dialect.typed_number or f"CAST({dialect.as_text} AS {dialect.double_type})"
+        )
+
     def failure(self, what: str, type: str | None = None) -> str:
         message = self.dialect.string(f"{quoted(self.name)} {what}")
         failure = self.into(self.dialect.failure, message=message)
-        return f"CAST({failure} AS {type})" if type else failure
+        # SQLite's values carry their own types.
+        return f"CAST({failure} AS {type})" if type and self.dialect.join else failure
 
     def is_present(self, markers: Iterable[str], text: str | None = None) -> Lines:
         absent = list(map(self.dialect.string, dict.fromkeys(["", *markers])))

@@ -19,10 +19,13 @@ Term = list[str]
 
 
 class Conditions:
-    """`value_of` gives the expression that a comparison is to test."""
+    """`value_of` gives the expression that a comparison is to test, and how it spells a category."""
 
     def __init__(
-        self, dialect: Dialect, features: Mapping[str, Feature], value_of: Callable[[Simple], Term]
+        self,
+        dialect: Dialect,
+        features: Mapping[str, Feature],
+        value_of: Callable[[Simple], tuple[Term, Callable[[str], str]]],
     ) -> None:
         self._dialect = dialect
         self._features = features
@@ -49,13 +52,15 @@ class Conditions:
         return [fill(self._dialect.unless, either) if condition.lacks else either]
 
     def _term(self, condition: Simple) -> Term:
-        value, term = self._value_of(condition), []
-        for piece in self._comparison(condition, self._features[condition.feature]):
+        (value, literal), term = self._value_of(condition), []
+        for piece in self._comparison(condition, self._features[condition.feature], literal):
             before, mark, after = piece.partition(_VALUE)
             term += fill("{}{}{}", before, value, after) if mark else [piece]
         return term
 
-    def _comparison(self, condition: Simple, feature: Feature) -> Term:
+    def _comparison(
+        self, condition: Simple, feature: Feature, literal: Callable[[str], str]
+    ) -> Term:
         if isinstance(condition, Word):
             if condition.has == condition.lacks:
                 return [f"{_VALUE} IS {'NOT ' * condition.has}NULL"]
@@ -64,7 +69,7 @@ class Conditions:
             has_values, term = condition.has_numbers, self._range(condition, feature)
         else:
             has_values = condition.others or bool(condition.values)
-            term = self._membership(condition, feature)
+            term = _membership(condition, list(map(literal, in_order(condition.values, feature))))
         if not has_values:
             return [f"{_VALUE} IS NULL"]
         term = term or [f"{_VALUE} IS NOT NULL"]
@@ -75,18 +80,18 @@ class Conditions:
         return [*tests[:1], *(f"AND {test}" for test in tests[1:])]
 
     def _bound(self, feature: Feature, number: float) -> str:
-        if feature.reading not in ("date", "time"):
+        if feature.scale not in ("date", "time"):
             return self._dialect.double(number)
         # Where a time is text, it always has its seconds.
         text = feature.literal(number)
         literal = self._dialect.string(f"{text}:00" if len(text) == 5 else text)
-        return self._dialect.calendar.get(f"{feature.reading} literal", "{}").format(literal)
+        return self._dialect.calendar.get(f"{feature.scale} literal", "{}").format(literal)
 
-    def _membership(self, categories: Categories, feature: Feature) -> Term:
-        values = list(map(self._dialect.string, in_order(categories.values, feature)))
-        if len(values) <= 1:
-            return [f"{_VALUE} {'<>' if categories.others else '='} {value}" for value in values]
-        return [f"{_VALUE} {'NOT IN' if categories.others else 'IN'}", *listed(values)]
+
+def _membership(categories: Categories, values: list[str]) -> Term:
+    if len(values) <= 1:
+        return [f"{_VALUE} {'<>' if categories.others else '='} {value}" for value in values]
+    return [f"{_VALUE} {'NOT IN' if categories.others else 'IN'}", *listed(values)]
 
 
 def _grouped(operator: str, terms: list[Term]) -> list[Term]:

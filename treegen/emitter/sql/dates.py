@@ -1,108 +1,84 @@
-"""Dates, times of day and spans, read from a column's text as `values/dates.py` reads it."""
+"""The date and the time of a moment, from a typed column or from its text."""
 
-import re
 from collections.abc import Callable
 
-from treegen.emitter.sql import sqlite_text
-from treegen.emitter.sql.column import Column
-from treegen.emitter.sql.dialect import Dialect
+from treegen.emitter.sql import globs
+from treegen.emitter.sql.column import SqlColumn
 from treegen.emitter.sql.lines import Lines, case, fill, indented, when
-from treegen.model.schema import SPANS, DateColumn, Feature
+from treegen.model.expressions import Moment
 from treegen.model.values import dates
-from treegen.model.values.numbers import Rewrite
+from treegen.model.values.steps import DATE_ENDS, Rewrite
 
 # Takes a name and an expression that several readings use, and gives what stands for it.
 Share = Callable[[str, Lines], Lines]
 
-_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
-_CLOCK = "([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?"
-_MOMENT = f"^{_DAY}$|^({_DAY}[at ,_]+)?{_CLOCK}($|[^0-9:])"
 # The hour, the minute and the second, each of which is 0 where the text has none.
 _PARTS = ("^(?:[^:]*[^0-9:])?([0-9]+):.*$", "^[^:]*:([0-9]{2}).*$", "^[^:]*:[0-9]{2}:([0-9]{2}).*$")
-_HALF = "(^|[ t,_])(%s):[0-9:.,]+ ?%s[.]?m($|[^a-y])"
+_HALF = "^([^:]*[^0-9:])?(%s):[-+0-9.,: ]+%s[.]?m($|[^a-z])"
 
 
-def of_dates(feature: Feature, dialect: Dialect, is_bare: bool, share: Share) -> Lines:
-    calendar = dialect.calendar
-    end, start = (
-        _Moment(source, Column(source.name, dialect, is_bare), share)
-        for source in (feature.sources[-1], feature.sources[0])
-    )
-    if feature.reading == "time":
-        return start.clock(calendar["time"])
-    if feature.reading not in SPANS:
-        return fill(calendar.get(feature.reading, "{}"), start.date())
-    days = fill(calendar["days"], end.date(), start.date())
-    if feature.reading == "days":
-        return days
-    seconds = (each.clock("3600 * {} + 60 * {} + {}") for each in (end, start))
-    return fill(
-        f"(86400 * CAST({{}} AS {dialect.double_type}) + {{}} - {{}}) / 3600", days, *seconds
-    )
+def _zone(moment: Moment, column: SqlColumn) -> dict[str, str]:
+    """The engines disagree on the sign of a zone such as +05:30, so that is a shift from UTC."""
+    minutes = 0 if dates.is_place(moment.zone) else dates.offset_minutes(moment.zone)
+    return {
+        "zone": column.dialect.string(moment.zone if dates.is_place(moment.zone) else "UTC"),
+        "shift": f" {'+-'[minutes < 0]} INTERVAL '{abs(minutes)}' MINUTE" * bool(minutes),
+    }
 
 
-def _moment_text(column: Column, zone: str) -> str:
-    """A moment of a zoned type is shown on the clock that the rules were learned on."""
-    dialect, shift = column.dialect, ""
-    if not (zone and dialect.in_zone):
-        return column.into(dialect.moment_text or dialect.text)
-    # The engines disagree on the sign of a zone such as +05:30.
-    if offset := re.fullmatch("([+-])([0-9]{2}):?([0-9]{2})", zone):
-        zone, shift = (
-            "UTC",
-            f" {offset[1]} INTERVAL '{60 * int(offset[2]) + int(offset[3])}' MINUTE",
-        )
-    return column.into(dialect.in_zone, zone=dialect.string(zone), shift=shift)
+class TypedMoment:
+    """A column of dates, times or timestamps."""
 
-
-class _Moment:
-    def __init__(self, source: DateColumn, column: Column, share: Share) -> None:
-        self._source, self._column, self._dialect = source, column, column.dialect
-        self._share = share
-        text = _moment_text(column, source.zone)
-        self._is_present, self._lowered = column.is_present(source.missing, text), f"lower({text})"
-
-    def _if_present(self, lines: Lines) -> Lines:
-        return case(when(self._is_present, lines))
-
-    def _text(self) -> Lines:
-        """With any date as YYYY-M-D."""
-        rewrites = [each for name in self._source.notations for each in dates.rewrites(name)]
-        rewritten = self._dialect.rewritten(self._lowered, *rewrites)
-        return self._share(self._source.name, self._if_present(rewritten))
+    def __init__(self, moment: Moment, column: SqlColumn) -> None:
+        self._dialect = dialect = column.dialect
+        self._value = column.into("%(column)s")
+        if moment.zone:
+            self._value = column.into(dialect.on_clock, **_zone(moment, column))
 
     def date(self) -> Lines:
-        dialect, column = self._dialect, self._column
-        if not dialect.regex:
-            failure = column.failure("must be a date")
-            date = sqlite_text.date(self._lowered, self._source.notations, failure)
-            return self._share(self._source.name, self._if_present(date))
-        text = self._text()
-        day = dialect.rewritten(text, Rewrite("[t ,_].*", ""))
-        date = column.cast(day, "DATE", dialect.try_date, "a date")
-        # Left to itself, a cast would guess at other spellings.
-        return case(
-            when(dialect.holds(text, f"^{_DAY}($|[t ,_])"), date),
-            when(fill("{} IS NOT NULL", text), column.failure("must be a date", "DATE")),
-        )
+        return [f"CAST({self._value} AS DATE)"]
 
     def clock(self, answer: str) -> Lines:
         """`answer` takes the hour, the minute and the second."""
-        dialect, column = self._dialect, self._column
+        units = ("HOUR", "MINUTE", "SECOND")
+        parts = (self._dialect.clock_part % {"unit": unit, "moment": self._value} for unit in units)
+        return fill(f"CASE WHEN {{}} IS NOT NULL THEN {answer} END", self._value, *parts)
+
+
+class TextMoment:
+    """A column of any type, by way of its text."""
+
+    def __init__(self, moment: Moment, column: SqlColumn, share: Share) -> None:
+        self._column, self._dialect = column, (dialect := column.dialect)
+        text = column.into(dialect.moment_text or dialect.text)
+        if moment.zone and dialect.zoned_text:
+            text = column.into(dialect.zoned_text, **_zone(moment, column))
+        standard = dialect.after_steps([f"lower({text})"], dates.steps_of(moment.notations))
+        is_present = column.is_present(moment.of.missing, text)
+        self._text = share(column.name, case(when(is_present, standard)))
+
+    def date(self) -> Lines:
+        dialect, column, text = self._dialect, self._column, self._text
+        # Left to itself, a cast would guess at other spellings.
+        if dialect.regex:
+            is_date = dialect.holds(text, f"^{dates.DATE}($|[{DATE_ENDS}])")
+        else:
+            is_date = fill(f"{{}} || ' ' GLOB '{globs.DATE}[{DATE_ENDS}]*'", text)
+        date = column.cast(fill("substring({}, 1, 10)", text), "DATE", dialect.try_date, "a date")
+        failure = column.failure("must be a date", "DATE")
+        return case(when(is_date, date), when(fill("{} IS NOT NULL", text), failure))
+
+    def clock(self, answer: str) -> Lines:
+        dialect, text, integer = self._dialect, self._text, self._dialect.integer_type
+        failure = self._column.failure("must be a time", integer)
         if not dialect.regex:
-            failure = column.failure("must be a time")
-            clock = sqlite_text.clock(self._lowered, answer.format("h", "m", "s"), failure)
-            return self._if_present(clock)
-        text, integer = self._text(), dialect.integer_type
+            return case(when(fill("{} IS NOT NULL", text), globs.clock(text, answer, failure)))
         hour, minute, second = (
             fill(f"CAST({{}} AS {integer})", dialect.rewritten(text, Rewrite(f"{p}|^.+$", r"0\1")))
             for p in _PARTS
         )
         half_day = case(
-            when(
-                fill("NOT ({})", dialect.holds(text, _MOMENT)),
-                column.failure("must be a time", integer),
-            ),
+            when(fill("NOT ({})", dialect.holds(text, dates.GRAMMAR)), failure),
             when(dialect.holds(text, _HALF % ("0?[0-9]|1[01]", "p")), "12"),
             when(dialect.holds(text, _HALF % ("1[2-9]|2[0-3]", "a")), "-12"),
             ["ELSE 0"],

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from treegen.emitter.sql import literals
+from treegen.emitter.sql import globs, literals
 from treegen.emitter.sql.lines import Lines, fill, wrapped
 from treegen.errors import EmitError
-from treegen.model.values.numbers import Rewrite
+from treegen.model.values.steps import Rewrite, Step, rewrites_of
 from treegen.prose import quoted
 
 # A quoted name has no escapes. These would hide text from a reviewer, or not survive git.
@@ -20,7 +20,7 @@ class Regex(NamedTuple):
     holds       takes a text and a pattern
     group       what comes before a group's number in a replacement
     everywhere  the arguments that make `regexp_replace` replace every match
-    is_posix    whether it lacks `(?:` and escapes in brackets
+    is_posix    whether it lacks `(?:`
     """
 
     holds: str
@@ -34,32 +34,35 @@ class Tokenizer(NamedTuple):
 
     character   takes the four hexadecimal digits of a character in a pattern
     padded      takes a text, and puts a space at each end
-    is_unicode  whether `lower` knows the letters outside ASCII
     """
 
     character: str = r"\x{%s}"
     padded: str = "' ' || {} || ' '"
-    is_unicode: bool = True
 
 
 @dataclass(frozen=True)
 class Dialect:
     """A format takes `%(column)s`, or else its parts in order at each `{}`.
 
+    regex_title   what the engine is called, if only later releases have regular expressions
     as_text       any column as text
     text          the same, trimmed, to be compared byte by byte whatever its collation
     moment_text   the same for dates, if a setting would change how they print
-    in_zone       the same with a zoned moment on the clock of `zone`, after a `shift`
+    zoned_text    the same with a zoned moment on the clock of `zone`, after a `shift`
+    on_clock      the same for a column that is known to hold such moments, and not as text
+    clock_part    a whole `unit` of a typed `moment`
     cast_spelling  what `as_text` may make of a typed value that an export spells as given
     is_number     whether the column has a numeric type
-    is_boolean    the same for booleans, if they are not numbers
-    typed_number  such a column as a double, if its text would lose digits. Others go through
-                  their text, so that a REAL is the decimal that it prints as.
-    shortcuts     WHENs for types that have a quicker way to a double, or no other
+    true_text     the same for booleans, if their text is true or false
+    is_text       whether a value is text, if the engine would compare that with a number
+    typed_number  a column of numbers as a double, if its text would lose digits
+    lacks         takes a list between bars and a text, and holds where the text is not listed
+    digits        takes a text, and spoils it where only this engine would read a number
     try_number    takes a text, and gives NULL for no number, if a cast would not be an error
     try_date      the same for YYYY-MM-DD and no date
     not_nan       NaN becomes NULL, if it would be above any number
-    is_ieee       whether doubles can be NaN or infinite
+    reads_inf     whether the text inf is a double
+    cast_trims    whether a cast to a number passes over just the blanks that training did
     failure       is an error, as an expression of text; takes `%(message)s` too
     calendar      by reading, what takes a date, the end and start of a span, or the hour, minute
                   and second; "date literal" and "time literal" take a string
@@ -80,17 +83,26 @@ class Dialect:
     failure: str
     calendar: Mapping[str, str]
     regex: Regex | None
+    regex_title: str = ""
     tokenizer: Tokenizer | None = None
     moment_text: str | None = None
-    in_zone: str | None = None
+    zoned_text: str | None = None
+    on_clock: str = ""
+    clock_part: str = "EXTRACT(%(unit)s FROM %(moment)s)"
     cast_spelling: Callable[[str], str] = str
-    is_boolean: str | None = None
+    true_text: str | None = None
+    is_text: str | None = None
     typed_number: str | None = None
-    shortcuts: Sequence[str] = ()
+    lacks: str = "instr({}, '|' || {} || '|') = 0"
+    digits: str = "{}"
     try_number: str | None = None
     try_date: str | None = None
     not_nan: str | None = None
-    is_ieee: bool = True
+    reads_inf: bool = True
+    cast_trims: bool = False
+    lowers_any_letter: bool = True
+    has_loose_collation: bool = False
+    truths: tuple[str, str] = ("FALSE", "TRUE")
     double: Callable[[float], str] = literals.typed_double
     double_type: str = "DOUBLE"
     integer_type: str = "INTEGER"
@@ -123,6 +135,11 @@ class Dialect:
         plain = _posix(Rewrite(pattern, "")).pattern if self.regex.is_posix else pattern
         return fill(self.regex.holds, text, self.string(plain))
 
+    def after_steps(self, text: Lines, steps: tuple[Step, ...]) -> Lines:
+        if self.regex:
+            return self.rewritten(text, *rewrites_of(steps))
+        return globs.rewritten(text, steps, self.string)
+
     def rewritten(self, text: Lines | str, *rewrites: Rewrite) -> Lines:
         assert self.regex
         if not rewrites:
@@ -140,8 +157,8 @@ class Dialect:
 
 def _posix(rewrite: Rewrite) -> Rewrite:
     """Every group captures, so the replacement's groups get new numbers."""
-    pattern = re.sub(r"\[([^][]*)\\\]", r"[]\1", rewrite.pattern).replace(r"\[]", "[]")
-    openings = [x for x in re.findall(r"\[\^?\]?[^]]*\]|(\((?:\?:)?)", pattern) if x]
+    pattern = rewrite.pattern
+    openings = [x for x in re.findall(r"\\.|\[[^]]*\]|(\((?:\?:)?)", pattern) if x]
     numbers = [number for number, opening in enumerate(openings, 1) if opening == "("]
     replacement = re.sub(r"\\(\d)", lambda n: f"\\{numbers[int(n[1]) - 1]}", rewrite.replacement)
     return Rewrite(pattern.replace("(?:", "("), replacement)

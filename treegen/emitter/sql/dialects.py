@@ -32,7 +32,12 @@ SQLITE = Dialect(
     as_text="CAST(%(column)s AS TEXT)",
     text="trim(%(column)s, char(32, 9, 10, 11, 12, 13))",
     is_number="typeof(%(column)s) IN ('integer', 'real')",
+    is_text="%(column)s >= ''",
     typed_number="CAST(%(column)s AS REAL)",
+    try_number="(SELECT CAST(x AS REAL) FROM (SELECT {} AS x) WHERE x = CAST(x AS NUMERIC) AND x > '!')",
+    try_date="(SELECT x FROM (SELECT {} AS x) WHERE date(x, '+0 days') = x)",
+    reads_inf=False,
+    lowers_any_letter=False,
     # It has RAISE only in triggers, but it does quote a JSON path that is no path.
     failure="json_extract(0, %(message)s)",
     calendar={
@@ -55,18 +60,23 @@ POSTGRES = Dialect(
     as_text="%(column)s::text",
     text=r"""btrim(%(column)s::text, E' \t\n\x0b\f\r') COLLATE "C" """.strip(),
     moment_text=r"""btrim(to_json(%(column)s) #>> '{}', E' \t\n\x0b\f\r') COLLATE "C" """.strip(),
-    in_zone=(
+    zoned_text=(
         "btrim(CASE WHEN pg_typeof(%(column)s) = 'timestamptz'::regtype"
         " THEN to_json(timezone(%(zone)s, %(column)s::text::timestamptz%(shift)s)) ELSE to_json(%(column)s) END"
         r""" #>> '{}', E' \t\n\x0b\f\r') COLLATE "C" """.rstrip()
     ),
     is_number="pg_typeof(%(column)s) = ANY ('{int2,int4,int8,numeric,float4,float8}'::regtype[])",
-    is_boolean="pg_typeof(%(column)s) = 'boolean'::regtype",
-    shortcuts=[
-        "WHEN pg_typeof(%(column)s) = 'boolean'::regtype THEN %(column)s::text::boolean::int",
-        "WHEN pg_typeof(%(column)s) = 'money'::regtype THEN %(column)s::text::money::numeric",
-    ],
-    not_nan="NULLIF({}, 'NaN')",
+    true_text="pg_typeof(%(column)s) = 'boolean'::regtype",
+    on_clock=(
+        "CASE pg_typeof(%(column)s) WHEN 'timestamptz'::regtype"
+        " THEN timezone(%(zone)s, %(column)s::timestamptz%(shift)s) ELSE %(column)s::timestamp END"
+    ),
+    clock_part="floor(EXTRACT(%(unit)s FROM %(moment)s))::int",
+    lacks="strpos({}, '|' || {} || '|') = 0",
+    cast_trims=True,
+    digits="translate({}, 'xX(', '???')",
+    lowers_any_letter=False,
+    not_nan="NULLIF({}::float8, 'NaN')",
     # The column keeps the planner from raising it for no row.
     failure="(%(message)s || ': ' || %(column)s::text)::int::text",
     calendar={
@@ -77,7 +87,7 @@ POSTGRES = Dialect(
         "time": "make_time({}, {}, {})",
     },
     regex=Regex("{} ~ {}", everywhere=", 'g'"),
-    tokenizer=Tokenizer(r"\u%s", is_unicode=False),
+    tokenizer=Tokenizer(r"\u%s"),
     double_type="DOUBLE PRECISION",
     cast_spelling=_as_inet_text,
     fence="OFFSET 0 -- computes each value once, not once for every use",
@@ -89,15 +99,20 @@ DUCKDB = Dialect(
     string=partial(literals.concatenated_string, character_function="chr"),
     as_text="%(column)s::VARCHAR",
     text=r"trim(%(column)s::VARCHAR, E' \t\n\x0b\f\r') COLLATE C",
-    in_zone=(
+    zoned_text=(
         "trim(CASE WHEN typeof(%(column)s) = 'TIMESTAMP WITH TIME ZONE'"
         " THEN timezone(%(zone)s, %(column)s::VARCHAR::TIMESTAMPTZ%(shift)s)::VARCHAR"
         r" ELSE %(column)s::VARCHAR END, E' \t\n\x0b\f\r') COLLATE C"
     ),
     is_number="typeof(%(column)s) ~ '[A-Z]*INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*'",
-    is_boolean="typeof(%(column)s) = 'BOOLEAN'",
-    shortcuts=["WHEN typeof(%(column)s) ~ 'DOUBLE|BIGINT|INTEGER|BOOLEAN' THEN %(column)s::DOUBLE"],
-    not_nan="NULLIF({}, 'NaN')",
+    true_text="typeof(%(column)s) = 'BOOLEAN'",
+    on_clock=(
+        "CASE typeof(%(column)s) WHEN 'TIMESTAMP WITH TIME ZONE'"
+        " THEN timezone(%(zone)s, %(column)s::TIMESTAMPTZ%(shift)s) ELSE %(column)s::TIMESTAMP END"
+    ),
+    cast_trims=True,
+    digits="translate({}, '_(', '??')",
+    not_nan="NULLIF({}::DOUBLE, 'NaN')",
     failure="error(%(message)s)",
     calendar={
         **_TYPED_LITERALS,
@@ -111,23 +126,25 @@ DUCKDB = Dialect(
     identity=_ignoring_ascii_case,
 )
 
+# By way of the epoch, since the session's clock shows an hour twice when summer time ends.
+_SPARK_CLOCK = (
+    "convert_timezone('UTC', %(zone)s, timestampadd(MICROSECOND,"
+    " unix_micros(CAST(%(column)s AS TIMESTAMP)), TIMESTAMP_NTZ '1970-01-01')%(shift)s)"
+)
 SPARK = Dialect(
     title="Spark",
     string=literals.escaped_string,
     as_text="CAST(%(column)s AS STRING)",
     text=r"btrim(CAST(%(column)s AS STRING), ' \t\n\013\014\r')",
-    # By way of the epoch, since the session's clock shows an hour twice when summer time ends.
-    in_zone=(
-        "btrim(IF(typeof(%(column)s) = 'timestamp', CAST(convert_timezone('UTC', %(zone)s,"
-        " timestampadd(MICROSECOND, unix_micros(CAST(%(column)s AS TIMESTAMP)),"
-        " TIMESTAMP_NTZ '1970-01-01')%(shift)s) AS STRING),"
+    zoned_text=(
+        f"btrim(IF(typeof(%(column)s) = 'timestamp', CAST({_SPARK_CLOCK} AS STRING),"
         r" CAST(%(column)s AS STRING)), ' \t\n\013\014\r')"
     ),
+    on_clock=_SPARK_CLOCK,
+    clock_part="%(unit)s(%(moment)s)",
+    digits="regexp_replace({}, '(?i)x|(?<=[0-9.])[df]$|^[^!-~]', '?')",
     is_number="typeof(%(column)s) RLIKE '^([a-z]*int$|float|double|decimal)'",
-    is_boolean="typeof(%(column)s) = 'boolean'",
-    shortcuts=[
-        "WHEN typeof(%(column)s) IN ('double', 'bigint', 'boolean') THEN double(%(column)s)"
-    ],
+    true_text="typeof(%(column)s) = 'boolean'",
     try_number="try_cast({} AS DOUBLE)",
     try_date="try_cast({} AS DATE)",
     not_nan="nanvl({}, NULL)",
@@ -160,7 +177,11 @@ MYSQL = Dialect(
     ),
     try_number="regexp_substr({}, '(?i)^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$') + 0",
     try_date="CAST({} AS DATE)",
-    is_ieee=False,
+    is_text="COERCIBILITY(%(column)s) < 5 AND LENGTH(HEX(%(column)s)) <> 1",
+    on_clock="CONVERT_TZ(%(column)s%(shift)s, @@session.time_zone, REPLACE(%(zone)s, 'UTC', '+00:00'))",
+    lacks="INSTR({}, CONCAT('|', {}, '|')) = 0",
+    reads_inf=False,
+    has_loose_collation=True,
     # It has SIGNAL only in routines, but it does quote a UUID that is no UUID.
     failure="HEX(UUID_TO_BIN(CONCAT(%(message)s, ': ', HEX(%(column)s))))",
     calendar={
@@ -183,7 +204,7 @@ BIGQUERY = Dialect(
     as_text="CAST(%(column)s AS STRING)",
     text=r"TRIM(COLLATE(CAST(%(column)s AS STRING), ''), ' \t\n\v\f\r')",
     is_number="TYPEOF(%(column)s) IN ('INT64', 'FLOAT64', 'NUMERIC', 'BIGNUMERIC')",
-    is_boolean="TYPEOF(%(column)s) = 'BOOL'",
+    on_clock="DATETIME(%(column)s%(shift)s, %(zone)s)",
     # Unlike a cast, this compiles for a column of any type.
     typed_number="LAX_FLOAT64(TO_JSON(%(column)s))",
     not_nan="(SELECT n FROM UNNEST([{}]) AS n WHERE NOT IS_NAN(n))",
@@ -209,7 +230,8 @@ SNOWFLAKE = Dialect(
     as_text="%(column)s::VARCHAR",
     text=r"TRIM(COLLATE(%(column)s::VARCHAR, ''), ' \t\n\x0b\f\r')",
     is_number="TYPEOF(TO_VARIANT(%(column)s)) IN ('INTEGER', 'DECIMAL', 'DOUBLE')",
-    is_boolean="TYPEOF(TO_VARIANT(%(column)s)) = 'BOOLEAN'",
+    on_clock="CONVERT_TIMEZONE(%(zone)s, %(column)s%(shift)s)",
+    lacks="NOT CONTAINS({}, '|' || {} || '|')",
     typed_number="TO_VARIANT(%(column)s)::DOUBLE",
     not_nan="NULLIF({}, 'NaN'::DOUBLE)",
     failure="(%(message)s || ': ' || %(column)s::VARCHAR)::INT::VARCHAR",
@@ -244,7 +266,12 @@ SQLSERVER = Dialect(
         "IIF(DATALENGTH(%(column)s) = 4 AND TRY_CAST(CONCAT(%(column)s, '') AS REAL) = %(column)s,"
         " CAST(CONCAT(%(column)s, '') AS FLOAT), CAST(%(column)s AS FLOAT))"
     ),
-    is_ieee=False,
+    on_clock="(%(column)s AT TIME ZONE %(zone)s%(shift)s)",
+    clock_part="DATEPART(%(unit)s, %(moment)s)",
+    lacks="{} NOT LIKE N'%|' + TRANSLATE({}, '[%_', '@@@') + N'|%'",
+    reads_inf=False,
+    has_loose_collation=True,
+    truths=("0", "1"),
     failure="LTRIM(CAST(CONCAT(%(message)s, ': ', %(column)s) AS INT))",
     calendar={
         "date literal": "CAST({} AS DATE)",
@@ -255,6 +282,7 @@ SQLSERVER = Dialect(
         "time": "TIMEFROMPARTS({}, {}, {}, 0, 0)",
     },
     regex=Regex("REGEXP_COUNT({}, {}) > 0"),
+    regex_title="SQL Server 2025 and later",
     double_type="FLOAT",
     unless="IIF({}, 0, 1) = 1",
     join=("CROSS APPLY (SELECT", ")"),

@@ -8,14 +8,14 @@ from functools import cache
 
 from treegen.emitter.codegen.syntax import ascii_only
 from treegen.emitter.codegen.words import compositions_for
-from treegen.emitter.sql.column import Column
+from treegen.emitter.sql.column import SqlColumn
 from treegen.emitter.sql.dialect import Dialect
 from treegen.emitter.sql.dialects import DIALECTS
 from treegen.emitter.sql.lines import Lines, case, fill, when
 from treegen.errors import EmitError
 from treegen.model.schema import Feature
 from treegen.model.values import accents, words
-from treegen.model.values.numbers import Rewrite
+from treegen.model.values.steps import Rewrite
 from treegen.prose import listed, quoted
 
 _LETTERS = "".join(words.LETTERS)
@@ -27,7 +27,9 @@ def is_address(token: str) -> bool:
     return words.kind_of(token) == words.ADDRESSES
 
 
-def spaced_words(column: Column, feature: Feature, tokens: set[str]) -> Lines:
+def spaced_words(
+    column: SqlColumn, feature: Feature, tokens: set[str], markers: list[str]
+) -> Lines:
     """The text's words or, if these tokens are addresses, its addresses. It is never NULL."""
     dialect, text = column.dialect, [column.text]
     if not (tokenizer := dialect.tokenizer):
@@ -37,7 +39,7 @@ def spaced_words(column: Column, feature: Feature, tokens: set[str]) -> Lines:
             f"split a text into words exactly as they were learned. Use another --dialect "
             f"({listed(able)}), emit another language, or learn without that text by --ignore."
         )
-    if markers := [marker for marker in feature.missing if feature.words(marker) & tokens]:
+    if markers:
         text = case(when(column.is_present(markers), text))
     text = fill(tokenizer.padded, fill("coalesce({}, '')", text))
     if any(map(is_address, tokens)):
@@ -53,7 +55,7 @@ def spaced_words(column: Column, feature: Feature, tokens: set[str]) -> Lines:
     escaped = (Rewrite(_pattern(pattern, dialect), new) for pattern, new in rewrites)
     text = fill("lower({})", dialect.rewritten(text, *escaped))
     capitals = "".join(c for letter in sorted(letters) for c in _capitals().get(letter, ""))
-    if capitals and not tokenizer.is_unicode:
+    if capitals and not dialect.lowers_any_letter:
         lowered = "".join(map(str.lower, capitals))
         text = fill("translate({}, {}, {})", text, *map(dialect.string, (capitals, lowered)))
     return text

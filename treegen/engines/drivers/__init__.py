@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from treegen.errors import DataError
+from treegen.model.expressions import ColumnType
 
 BATCH_ROWS = 2**16
 FILE_COLUMN = "treegen_file"
@@ -56,6 +57,10 @@ class Driver(ABC):
     @abstractmethod
     def batches(self, sql: str, is_bounded: bool) -> Iterator[Any]:
         """At least one Arrow batch or table. A bounded result may be fetched all at once."""
+
+    def column_type(self, kind: str, arrived_as: ColumnType) -> ColumnType:
+        """From the engine's name for a type, and what its values were in Arrow."""
+        return arrived_as
 
     @abstractmethod
     def row_hash(self, columns: Mapping[str, Any]) -> str:

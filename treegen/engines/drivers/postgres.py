@@ -9,6 +9,7 @@ from pyarrow import csv
 
 from treegen.engines.database import Database
 from treegen.engines.drivers import BATCH_ROWS, Driver, library
+from treegen.model.expressions import ColumnType
 
 _SETTINGS = {
     "default_transaction_read_only": "on",
@@ -28,6 +29,13 @@ _TYPES = {
     "bool": pa.bool_(),
     **dict.fromkeys(("int2", "int4", "int8"), pa.int64()),
     **dict.fromkeys(("float4", "float8"), pa.float64()),
+}
+# What those texts stand for.
+_COLUMN_TYPES: dict[str, ColumnType] = {
+    "numeric": "float",
+    "float4": "float32",
+    **dict.fromkeys(("text", "varchar"), "string"),
+    **dict.fromkeys(("date", "time", "timestamp", "timestamptz"), "moment"),
 }
 _MOST_BYTES = 32 * 2**20
 
@@ -72,6 +80,9 @@ class Connection(Driver):
                     lines, count, sent = bytearray(), 0, True
         if count or not sent:
             yield (_parsed(lines, schema) if count else schema.empty_table()).rename_columns(names)
+
+    def column_type(self, kind: str, arrived_as: ColumnType) -> ColumnType:
+        return _COLUMN_TYPES.get(kind, arrived_as if kind in _TYPES else "")
 
     def row_hash(self, columns: Mapping[str, Any]) -> str:
         return f"""hashtextextended(ROW({', '.join(columns)})::text COLLATE "C", 0)"""

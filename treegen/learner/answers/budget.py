@@ -10,20 +10,20 @@ import numpy as np
 
 from treegen.data.dataset import CategoryColumn, Column, Dataset, Doubles, NumberColumn
 from treegen.learner.answers.monotone import monotone_labels
+from treegen.learner.objectives import LogLoss
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings
-from treegen.learner.task import Ranking
-from treegen.learner.trees.thresholds import shortest_decimal
+from treegen.learner.trees.thresholds import threshold_between
 from treegen.learner.update.mutable_tree import tallied
 from treegen.model.conditions import Categories, Numbers, Simple, Word
 from treegen.model.tree import AllOf, Node, Tree
 
 
 def flag_within_budget(
-    tree: Tree, cases: Dataset, task: Ranking, settings: Settings, share: float
+    tree: Tree, cases: Dataset, objective: LogLoss, settings: Settings, share: float
 ) -> Tree | None:
     """The tree that flags at most this share of the cases, if its limits allow one."""
-    tree = tuple(n._replace(label=task.negative) if n.label else n for n in tree)
+    tree = tuple(n._replace(label=objective.negative) if n.label else n for n in tree)
     best = max(node.score or 0 for node in tree)
     tops = [i for i, node in enumerate(tree) if node.score == best and node.tally.weight]
     tops.sort(key=lambda leaf: -tree[leaf].tally.weight)
@@ -31,16 +31,20 @@ def flag_within_budget(
     def candidates() -> Iterator[Tree]:
         for leaf in tops:
             if tree[leaf].tally.weight <= share * tree[0].tally.weight:
-                yield (*tree[:leaf], tree[leaf]._replace(label=task.positive), *tree[leaf + 1 :])
+                yield (
+                    *tree[:leaf],
+                    tree[leaf]._replace(label=objective.positive),
+                    *tree[leaf + 1 :],
+                )
         if sum(not node.test for node in tree) < (settings.max_leaves or math.inf):
             for leaf in tops:
-                yield from _divisions(tree, leaf, cases, task, settings, share)
+                yield from _divisions(tree, leaf, cases, objective, settings, share)
 
     return next((each for each in candidates() if monotone_labels(each, cases) == each), None)
 
 
 def _divisions(
-    tree: Tree, leaf: int, cases: Dataset, task: Ranking, settings: Settings, share: float
+    tree: Tree, leaf: int, cases: Dataset, objective: LogLoss, settings: Settings, share: float
 ) -> Iterator[Tree]:
     """With one more condition on the leaf's rule, from the one that catches most positives."""
     place, shared = leaf, tuple[Simple, ...]()
@@ -55,14 +59,14 @@ def _divisions(
     if rows is None or depth >= settings.max_depth:
         return
     own = cases.take(rows)
-    positives = own.weights * (own.labels == own.classes.index(task.positive))
+    positives = own.weights * (own.labels == own.classes.index(objective.positive))
     room = share * cases.weights.sum()
     ordered = set(cases.policy.test_first)
     columns = [c for c in own.columns if ordered.isdisjoint([c.feature.name, *c.feature.columns])]
     parts = [part for column in columns for part in _parts(column, own.weights, positives, room)]
     for condition, weight, _ in sorted(parts, key=lambda part: -part[2]):
         if settings.min_cases <= min(weight, own.weights.sum() - weight) > 0:
-            nodes = [*tree, tree[leaf]._replace(label=task.positive), tree[place]]
+            nodes = [*tree, tree[leaf]._replace(label=objective.positive), tree[place]]
             tally, children = tree[place].tally, (len(tree), len(tree) + 1)
             nodes[place] = Node(None, tally, tally, AllOf((*shared, condition)), children, 1)
             divided = tallied(nodes, 0, cases)
@@ -95,7 +99,8 @@ def _parts(
         if isinstance(column, CategoryColumn):
             condition = Categories(name, frozenset(column.feature.values[i] for i in taken))
         else:
-            cut = shortest_decimal(*sorted(column.levels[order[len(taken) - 1 :][:2]].tolist()))
+            low, high = sorted(column.levels[order[len(taken) - 1 :][:2]].tolist())
+            cut = threshold_between(low, high, column.levels)
             condition = Numbers(name, at_most=cut) if order is codes else Numbers(name, above=cut)
         yield condition, sizes[taken].sum(), hits[taken].sum()
 

@@ -23,12 +23,12 @@ from treegen.learner.answers.operating_point import (
     straddling,
 )
 from treegen.learner.answers.scores import rounded, scored
+from treegen.learner.growing import grow_tree
+from treegen.learner.objectives import LogLoss, SquaredError
 from treegen.learner.problem import Problem, problem_of
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings
-from treegen.learner.shaping import shaped
-from treegen.learner.task import Ranking, Regression
-from treegen.learner.task_options import FLOORS, cost_matrix, given, model_task, task_of
+from treegen.learner.task_options import FLOORS, cost_matrix, given, model_task, objective_of
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import assemble
 from treegen.learner.update.mutable_tree import add_tree, tallied
@@ -45,18 +45,18 @@ _NEAR_ENOUGH = 0.1
 _LEAST_CASES, _LEAST_PARTS = 15, (0.25, 0.1, 0)
 
 
-def answered(
+def label_leaves(
     tree: Tree, problem: Problem, settings: Settings, options: LearnOptions, old: Tree = ()
 ) -> Tree:
     """The tree, whose tallies are today's, with the answers that the task and options call for.
 
     A leaf that reports no tally gets a new score or number. `old` is the tree before an update.
     """
-    cases, task = problem.cases, problem.task
-    if isinstance(task, Regression):
-        return monotone_numbers(with_numbers(tree, cases, task), cases)
-    if isinstance(task, Ranking):
-        tree = _flagged(_scored(tree, cases, task), problem, task, settings, options, old)
+    cases, objective = problem.cases, problem.objective
+    if isinstance(objective, SquaredError):
+        return monotone_numbers(with_numbers(tree, cases, objective), cases)
+    if isinstance(objective, LogLoss):
+        tree = _flagged(_scored(tree, cases, objective), problem, objective, settings, options, old)
     if options.costs is None and options.abstain_below is None:
         return monotone_labels(tree, cases)
     shown, _ = model_task(cases, options)
@@ -69,53 +69,55 @@ def answered(
     return monotone_by_abstaining(tree, cases, shown.abstain)
 
 
-def _scored(tree: Tree, cases: Dataset, task: Ranking) -> Tree:
-    return monotone_scores(scored(tree, task), cases, task.positive)
+def _scored(tree: Tree, cases: Dataset, objective: LogLoss) -> Tree:
+    return monotone_scores(scored(tree, objective), cases, objective.positive)
 
 
 def _flagged(
     tree: Tree,
     problem: Problem,
-    task: Ranking,
+    objective: LogLoss,
     settings: Settings,
     options: LearnOptions,
     old: Tree,
 ) -> Tree:
     if given(options, FLOORS):
-        optimism = optimism_of(problem.cases, task, lambda part: _ranked(part, settings, options))
-        tree = _divided(tree, problem, task, settings, options, optimism)
-        was = min((n.score or 0 for n in old if n.label == task.positive), default=None)
-        curve = curve_of(tree, task, optimism, problem.cases.pinned)
+        optimism = optimism_of(
+            problem.cases, objective, lambda part: _ranked(part, settings, options)
+        )
+        tree = _divided(tree, problem, objective, settings, options, optimism)
+        was = min((n.score or 0 for n in old if n.label == objective.positive), default=None)
+        curve = curve_of(tree, objective, optimism, problem.cases.pinned)
         if options.max_flagged and len(given(options, FLOORS)) == 1 and curve.best(options) is None:
             pinned, most = curve.flagged[0], curve.flagged[-1]
             share = (options.max_flagged - pinned) / (most - pinned)
-            if divided := flag_within_budget(tree, problem.cases, task, settings, share):
+            if divided := flag_within_budget(tree, problem.cases, objective, settings, share):
                 return divided
         least = least_flagged_score(curve, options, was)
     else:
         # Without a cost the classes count equally, so a rule is flagged if it beats the rate.
         root = tree[0].reported
-        even = rounded((root.weights.get(task.positive, 0) + 0.5) / (root.weight + 1))
+        even = rounded((root.weights.get(objective.positive, 0) + 0.5) / (root.weight + 1))
         even = even if len(tree) > 1 else 1
         least = np.nextafter(1 / (1 + options.miss_cost) if options.miss_cost else even, 2)
     return tuple(
         (
             n
             if n.score is None
-            else n._replace(label=task.positive if n.score >= least else task.negative)
+            else n._replace(label=objective.positive if n.score >= least else objective.negative)
         )
         for n in tree
     )
 
 
 def _ranked(cases: Dataset, settings: Settings, options: LearnOptions) -> Tree:
-    task = task_of(cases, options)
-    assert isinstance(task, Ranking)
-    tree, problem, _ = shaped(problem_of(cases, task), settings)
-    tree = _scored(tree, cases, task)
+    objective = objective_of(cases, options)
+    assert isinstance(objective, LogLoss)
+    tree, problem, _ = grow_tree(problem_of(cases, objective), settings)
+    tree = _scored(tree, cases, objective)
     # A precision floor rests on the top rules alone, whose dividing fits chance too.
     return (
-        _divided(tree, problem, task, settings, options, NO_OPTIMISM)
+        _divided(tree, problem, objective, settings, options, NO_OPTIMISM)
         if options.min_precision
         else tree
     )
@@ -124,7 +126,7 @@ def _ranked(cases: Dataset, settings: Settings, options: LearnOptions) -> Tree:
 def _divided(
     tree: Tree,
     problem: Problem,
-    task: Ranking,
+    objective: LogLoss,
     settings: Settings,
     options: LearnOptions,
     optimism: Doubles,
@@ -132,7 +134,7 @@ def _divided(
     """The tree with finer rules where the operating point falls, as its limits allow."""
     # A test within a rule would make a list a tree.
     for _ in range(_MOST_DIVISIONS if settings.algorithm in ALGORITHMS else 0):
-        score, lost = straddling(curve_of(tree, task, optimism, problem.cases.pinned), options)
+        score, lost = straddling(curve_of(tree, objective, optimism, problem.cases.pinned), options)
         if lost <= _NEAR_ENOUGH or sum(not n.test for n in tree) >= (settings.max_leaves or np.inf):
             break
         leaves = [position for position, node in enumerate(tree) if node.score == score]
@@ -146,7 +148,7 @@ def _divided(
             break
         nodes = list(tree)
         nodes[leaf] = nodes[add_tree(nodes, halves)]
-        tree = _scored(tallied(nodes, 0, problem.cases), problem.cases, task)
+        tree = _scored(tallied(nodes, 0, problem.cases), problem.cases, objective)
     return tree
 
 

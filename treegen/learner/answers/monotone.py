@@ -34,7 +34,7 @@ def monotone_numbers(tree: Tree, cases: Dataset) -> Tree:
     pooled = _pooled(tree, cases, lambda leaf: float(leaf.label or 0), as_precise)
     reached = dict(arrivals(tree, cases.column_named, np.arange(len(cases)))) if pooled else {}
 
-    def answered(position: int, leaf: Node) -> Node:
+    def label_leaf(position: int, leaf: Node) -> Node:
         if position not in pooled or cases.targets is None:
             return leaf
         leaf = leaf._replace(label=decimal(pooled[position]))
@@ -43,7 +43,7 @@ def monotone_numbers(tree: Tree, cases: Dataset) -> Tree:
         tally = number_tally(pooled[position], cases.targets[rows], cases.weights[rows])
         return leaf._replace(tally=tally, reported=tally)
 
-    return with_leaves(tree, answered, cases.classes) if pooled else tree
+    return with_leaves(tree, label_leaf, cases.classes) if pooled else tree
 
 
 def monotone_labels(tree: Tree, cases: Dataset) -> Tree:

@@ -11,9 +11,9 @@ from treegen.learner.answers.evidence import (
     has_moved,
     with_leaves,
 )
-from treegen.learner.outliers import tamed
+from treegen.learner.objectives import SquaredError
+from treegen.learner.outliers import clip_outliers
 from treegen.learner.routing import arrivals
-from treegen.learner.task import Regression
 from treegen.model.tasks import ANY_NUMBER
 from treegen.model.tree import Node, Tally, Tree
 from treegen.prose import decimal
@@ -22,41 +22,42 @@ from treegen.prose import decimal
 _LAST_DIGIT = 0.2
 
 
-def with_numbers(tree: Tree, cases: Dataset, task: Regression) -> Tree:
+def with_numbers(tree: Tree, cases: Dataset, objective: SquaredError) -> Tree:
     """A leaf that reports a tally keeps its number, unless today's cases contradict it."""
     labels = cases.targets
     assert labels is not None
-    fitted = labels if task.by_median else tamed(labels, cases)
-    average = _median if task.by_median else _mean
+    fitted = labels if objective.by_median else clip_outliers(labels, cases)
+    average = _median if objective.by_median else _mean
     reached = dict(arrivals(tree, cases.column_named, np.arange(len(cases))))
 
-    def answered(position: int, leaf: Node) -> Node:
+    def label_leaf(position: int, leaf: Node) -> Node:
         if leaf.label is None:
             return leaf
         if (rows := reached.get(position)) is None:
             return leaf._replace(label=leaf.label or decimal(average(fitted, cases.weights)))
-        values, weights = fitted[rows], cases.weights[rows]
-        centre = average(values, weights)
-        spread = average(abs(values - centre), weights)
-        if leaf.label and leaf.reported.size:
-            number = float(leaf.label)
-            tally = number_tally(number, labels[rows], weights)
-            # The standard error of an average is about 1.25 typical errors over root n.
-            chance = MATERIAL_DEVIATIONS * 1.25 / math.sqrt(tally.weight)
-            is_near = abs(number - centre) <= spread * (chance + _LAST_DIGIT / 2)
-            if is_near and _stands(leaf.reported, tally):
+        weights = cases.weights[rows]
+        number, is_near = leaf_number(leaf, fitted[rows], weights, objective.by_median)
+        if is_near:
+            tally = number_tally(float(leaf.label), labels[rows], weights)
+            if _stands(leaf.reported, tally):
                 return leaf._replace(tally=tally)
-        number = _rounded(centre, spread)
         tally = number_tally(number, labels[rows], weights)
         return leaf._replace(label=decimal(number), tally=tally, reported=tally)
 
-    return with_leaves(tree, answered, cases.classes)
+    return with_leaves(tree, label_leaf, cases.classes)
 
 
-def leaf_number(values: Doubles, weights: Doubles, by_median: bool) -> float:
+def leaf_number(
+    leaf: Node, values: Doubles, weights: Doubles, by_median: bool
+) -> tuple[float, bool]:
+    """The number that these labels call for, and whether the leaf reports one as good as that."""
     average = _median if by_median else _mean
     centre = average(values, weights)
-    return _rounded(centre, average(abs(values - centre), weights))
+    spread = average(abs(values - centre), weights)
+    # The standard error of an average is about 1.25 typical errors over root n.
+    leeway = spread * (MATERIAL_DEVIATIONS * 1.25 / math.sqrt(weights.sum()) + _LAST_DIGIT / 2)
+    is_near = leaf.label and leaf.reported.size and abs(float(leaf.label) - centre) <= leeway
+    return _rounded(centre, spread), bool(is_near)
 
 
 def _stands(reported: Tally, today: Tally) -> bool:

@@ -13,9 +13,9 @@ from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
 from treegen.data.repeats import copy_groups
 from treegen.errors import DataError
-from treegen.learner.folds import dealt
+from treegen.learner.folds import assign_folds
+from treegen.learner.objectives import LogLoss
 from treegen.learner.routing import arrivals
-from treegen.learner.task import Ranking
 from treegen.learner.task_options import FLOORS
 from treegen.model.recipe import LearnOptions, flag
 from treegen.model.tree import Tree, combined
@@ -64,22 +64,24 @@ class Curve:
         return int(points[0 if options.min_recall else -1]) if len(points) else None
 
 
-def curve_of(tree: Tree, task: Ranking, optimism: Doubles, pinned: Tree = ()) -> Curve:
+def curve_of(tree: Tree, objective: LogLoss, optimism: Doubles, pinned: Tree = ()) -> Curve:
     """Its shares are of all cases, and start with what the pins flag whatever the cut."""
     leaves = [node for node in tree if node.score is not None]
     scores = np.array([leaf.score for leaf in leaves])
     weights = np.array([leaf.tally.weight for leaf in leaves])
-    positives = np.array([leaf.tally.weights.get(task.positive, 0) for leaf in leaves])
+    positives = np.array([leaf.tally.weights.get(objective.positive, 0) for leaf in leaves])
     curve = _curve(scores, weights, positives)
     recall = curve.recall - np.interp(curve.flagged, _SHARES, optimism)
     if not pinned:
         return replace(curve, recall=np.maximum(recall, 0))
-    whole, given = pinned[0].tally, combined(n.tally for n in pinned if n.label == task.positive)
+    whole, given = pinned[0].tally, combined(
+        n.tally for n in pinned if n.label == objective.positive
+    )
     # The tree may have been tallied on a sample, so the pins' own counts say what they leave to it.
     passed = pinned[-1].tally
-    sought, left = (tally.weights.get(task.positive, 0) for tally in (whole, passed))
+    sought, left = (tally.weights.get(objective.positive, 0) for tally in (whole, passed))
     found, scored = (
-        (given.weights.get(task.positive, 0) + each * left) / (sought or 1)
+        (given.weights.get(objective.positive, 0) + each * left) / (sought or 1)
         for each in (np.maximum(recall, 0), curve.scored)
     )
     flagged = given.weight + curve.flagged * passed.weight
@@ -98,16 +100,16 @@ def _curve(scores: Doubles, weights: Doubles, positives: Doubles) -> Curve:
     )
 
 
-def optimism_of(cases: Dataset, task: Ranking, learn: Callable[[Dataset], Tree]) -> Doubles:
+def optimism_of(cases: Dataset, objective: LogLoss, learn: Callable[[Dataset], Tree]) -> Doubles:
     """At each share flagged, how much more recall rules have on training cases than on new ones."""
-    is_positive = cases.labels == cases.classes.index(task.positive)
+    is_positive = cases.labels == cases.classes.index(objective.positive)
     by_class = np.argsort(is_positive, kind="stable")
     places = np.argsort(by_class)
     # Copies go where the first of them goes, or each would be tested on itself.
     firsts = copy_groups(cases)
     units = cases.weights * (firsts == np.arange(len(cases)))
     gaps, seen = [], 0.0
-    for fold, parts in enumerate(dealt(units[by_class], _FOLDS)):
+    for fold, parts in enumerate(assign_folds(units[by_class], _FOLDS)):
         kept, held_out = (
             part[places][firsts] * (cases.weights / cases.weights[firsts]) for part in parts
         )

@@ -3,7 +3,7 @@
 import math
 
 from treegen.learner.answers.evidence import has_moved
-from treegen.learner.task import Ranking
+from treegen.learner.objectives import LogLoss
 from treegen.model.tree import Node, Tree
 
 # A few cases say little, so a rate is drawn towards that of the node above, or towards the
@@ -12,12 +12,12 @@ _PARENT_CASES = 3
 _TEACHER_CASES = 60
 
 
-def scored(tree: Tree, task: Ranking) -> Tree:
+def scored(tree: Tree, objective: LogLoss) -> Tree:
     """A leaf keeps the score that it has, for as long as the tally that it reports stands."""
-    above = {0: (task.rate * tree[0].tally.weight + 0.5) / (tree[0].tally.weight + 1)}
+    above = {0: (objective.rate * tree[0].tally.weight + 0.5) / (tree[0].tally.weight + 1)}
     nodes = list(tree)
     for position, node in enumerate(tree):
-        positives, weight = node.tally.weights.get(task.positive, 0), node.tally.weight
+        positives, weight = node.tally.weights.get(objective.positive, 0), node.tally.weight
         positives, weight = positives + _PARENT_CASES * above[position], weight + _PARENT_CASES
         above |= dict.fromkeys(node.children, positives / weight)
         if node.label is None or _stands(node):

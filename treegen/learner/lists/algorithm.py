@@ -9,9 +9,9 @@ from treegen.data.dataset import Dataset, TextColumn
 from treegen.learner.lists.bins import binned
 from treegen.learner.lists.distillation import with_synthetic_cases
 from treegen.learner.lists.search import Rule, Search
+from treegen.learner.objectives import UNANSWERED, LogLoss, effective_share
 from treegen.learner.problem import Problem
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
-from treegen.learner.task import UNANSWERED, Ranking, effective_share
 from treegen.learner.trees.assemble import NO_CASES
 from treegen.learner.update.mutable_tree import tallied
 from treegen.model.conditions import Simple
@@ -34,7 +34,7 @@ def rule_list(problem: Problem, settings: Settings, old: Tree = ()) -> Tree:
     steps = [(node.test, old[node.children[0]]) for node in old if isinstance(node.test, AllOf)]
     kept: dict[_Key, Node] = {}
     for test, leaf in [*steps, (None, old[-1])] if old else ():
-        leaf = problem.task.reopened(leaf, problem.real)
+        leaf = problem.objective.relabel(leaf, problem.real)
         kept[test, _class_of(leaf, problem)] = leaf
     search = _search(cases, settings, [c for test, _ in steps for c in test.conditions])
     search.cover()
@@ -47,16 +47,16 @@ def rule_list(problem: Problem, settings: Settings, old: Tree = ()) -> Tree:
 def _weighed(problem: Problem) -> Dataset:
     """The cases, weighted by what an error on each costs. In ranking, the classes count equally."""
     cases, weights = problem.cases, problem.real.weights
-    if isinstance(problem.task, Ranking):
+    if isinstance(problem.objective, LogLoss):
         factors = 1 / np.bincount(cases.labels, weights)[cases.labels]
         weights = weights * factors * effective_share(weights * factors, factors)
     return replace(cases, weights=weights, weight_scale=1.0)
 
 
 def _class_of(leaf: Node, problem: Problem) -> int:
-    task, label = problem.task, leaf.label
-    if isinstance(task, Ranking):
-        label = task.positive if (leaf.score or 0) > task.rate else task.negative
+    objective, label = problem.objective, leaf.label
+    if isinstance(objective, LogLoss):
+        label = objective.positive if (leaf.score or 0) > objective.rate else objective.negative
     return problem.cases.classes.index(label)
 
 
@@ -129,7 +129,7 @@ def _chain(search: Search, problem: Problem, kept: dict[_Key, Node]) -> list[Nod
     """The rules as nodes without tallies. One that stands keeps its leaf, and so its evidence."""
 
     def leaf(test: AllOf | None, label: int) -> Node:
-        reported = UNANSWERED if isinstance(problem.task, Ranking) else NO_CASES
+        reported = UNANSWERED if isinstance(problem.objective, LogLoss) else NO_CASES
         return kept.get((test, label)) or Node(problem.cases.classes[label], NO_CASES, reported)
 
     nodes: list[Node] = []

@@ -24,7 +24,7 @@ from treegen.data.dataset import (
     taken_words,
 )
 from treegen.learner.kernel.bin_counts import BinCounts
-from treegen.learner.trees.thresholds import shortest_decimal
+from treegen.learner.trees.thresholds import threshold_between
 from treegen.model.conditions import Categories, Numbers, Simple, Word
 from treegen.model.values import words
 
@@ -88,7 +88,7 @@ class Binned:
         return BinCounts((self.starts, self.bins), self.by_bin, np.array(spans, np.int32))
 
 
-class _Column(NamedTuple):
+class _ColumnBins(NamedTuple):
     """One column's share of a `Binned`, with its bins counted from 0."""
 
     candidates: list[Candidate]
@@ -132,16 +132,20 @@ def _both_ways(condition: Simple, first: int) -> list[Candidate]:
     return [Candidate(condition, first, first + 1), Candidate(~condition, first, first + 1, True)]
 
 
-def _categories(column: CategoryColumn) -> _Column:
+def _categories(column: CategoryColumn) -> _ColumnBins:
     name, values = column.feature.name, column.feature.values
     tests = [Categories(name, missing=True), *(Categories(name, frozenset([v])) for v in values)]
     candidates = [each for code, test in enumerate(tests) for each in _both_ways(test, code)]
     # Of two conditions that the same cases meet, the earlier wins: that which names its value.
     candidates.sort(key=lambda each: (each.is_inverse, each.first == 0))
-    return _Column(candidates, [(name,)] * len(tests), np.arange(len(column.codes)), column.codes)
+    return _ColumnBins(
+        candidates, [(name,)] * len(tests), np.arange(len(column.codes)), column.codes
+    )
 
 
-def _numbers(column: NumberColumn, allowed: Sequence[float] | None, kept: list[Simple]) -> _Column:
+def _numbers(
+    column: NumberColumn, allowed: Sequence[float] | None, kept: list[Simple]
+) -> _ColumnBins:
     name = column.feature.name
     bounds = [b for each in kept if isinstance(each, Numbers) for b in (each.above, each.at_most)]
     offered = [*_thresholds(column), *bounds] if allowed is None else allowed
@@ -152,7 +156,9 @@ def _numbers(column: NumberColumn, allowed: Sequence[float] | None, kept: list[S
         candidates.append(Candidate(Numbers(name, above=threshold), edge, end))
     candidates += _both_ways(~Numbers(name), 0)
     by_code = np.concatenate([[0], np.searchsorted(thresholds, column.levels) + 1]).astype(np.int32)
-    return _Column(candidates, [(name,)] * end, np.arange(len(column.codes)), by_code[column.codes])
+    return _ColumnBins(
+        candidates, [(name,)] * end, np.arange(len(column.codes)), by_code[column.codes]
+    )
 
 
 def _thresholds(column: NumberColumn) -> Iterator[float]:
@@ -162,10 +168,10 @@ def _thresholds(column: NumberColumn) -> Iterator[float]:
     gaps = np.arange(len(levels) - 1)
     if len(gaps) > _MOST_THRESHOLDS:
         gaps = np.flatnonzero(np.diff(passed * _MOST_THRESHOLDS // (passed[-1] + 1)))
-    return (shortest_decimal(levels[gap], levels[gap + 1]) for gap in gaps)
+    return (threshold_between(levels[gap], levels[gap + 1], column.levels) for gap in gaps)
 
 
-def _text(column: TextColumn, cases: Dataset, kept: list[Simple]) -> _Column:
+def _text(column: TextColumn, cases: Dataset, kept: list[Simple]) -> _ColumnBins:
     name, rows = column.feature.name, np.repeat(np.arange(len(cases)), np.diff(column.starts))
     old = (column.code_of(each.word) for each in kept if isinstance(each, Word))
     codes = [code for code in old if code is not None]
@@ -176,7 +182,7 @@ def _text(column: TextColumn, cases: Dataset, kept: list[Simple]) -> _Column:
     candidates = [c for i, token in enumerate(tokens) for c in _both_ways(Word(name, token), i)]
     stem = min(words.PREFIX_LENGTHS)
     subjects = [tuple(f"{name} {word[:stem]}" for word in token.split()) for token in tokens]
-    return _Column(candidates, subjects, rows[bins >= 0], bins[bins >= 0])
+    return _ColumnBins(candidates, subjects, rows[bins >= 0], bins[bins >= 0])
 
 
 def _telling_tokens(column: TextColumn, cases: Dataset, rows: Rows) -> list[int]:

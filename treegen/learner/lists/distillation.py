@@ -12,8 +12,10 @@ from treegen.learner.lists.bins import Binned, sparse_rows
 _MOST_ENTRIES = 1_000_000
 _MOST_COPIES = 8
 _SYNTHETIC_SHARE = 0.7
-# The share of second parents that are of any class, and of subjects that a second parent gives.
-_STRANGERS, _FATHERS_SHARE = 0.3, 0.3
+# The share of synthetic cases whose donor is drawn from every class, and not from the case's own.
+_CROSS_CLASS_SHARE = 0.3
+# The share of a synthetic case's subjects that come from its donor.
+_DONATED_SHARE = 0.3
 _STEPS, _RIDGE = 60, 0.05
 
 
@@ -26,30 +28,30 @@ def with_synthetic_cases(real: Binned) -> Binned:
     if not copies or not (len(real.bins) and np.ptp(real.labels)):
         return real
     random = np.random.RandomState(0)
-    mothers = np.tile(np.arange(len(real)), copies)
+    bases = np.tile(np.arange(len(real)), copies)
     order = np.argsort(real.labels, kind="stable")
     counts = np.bincount(real.labels)
-    labels = real.labels[mothers]
-    fathers = order[(counts.cumsum() - counts)[labels] + random.randint(counts[labels])]
-    strangers = random.random_sample(len(mothers)) < _STRANGERS
-    fathers = np.where(strangers, random.randint(len(real), size=len(mothers)), fathers)
+    labels = real.labels[bases]
+    donors = order[(counts.cumsum() - counts)[labels] + random.randint(counts[labels])]
+    is_cross_class = random.random_sample(len(bases)) < _CROSS_CLASS_SHARE
+    donors = np.where(is_cross_class, random.randint(len(real), size=len(bases)), donors)
     numbers: dict[str, int] = {}
     ends = [
         [numbers.setdefault(each[end], len(numbers)) for each in real.subjects] for end in (0, -1)
     ]
     salts = random.randint(2**31, size=len(numbers))[ends]
-    draws = random.randint(2**31, size=len(mothers)) * 2 + 1
+    draws = random.randint(2**31, size=len(bases)) * 2 + 1
     keys = []
-    for parents, is_father in (mothers, False), (fathers, True):
-        starts, bins = taken_words(real.starts, real.bins, parents)
-        rows = np.repeat(np.arange(len(parents)), np.diff(starts))
-        sides = [(draws[rows] * own[bins] >> 16 & 255) < 256 * _FATHERS_SHARE for own in salts]
-        kept = (sides[0] == is_father) & (sides[1] == is_father)
+    for origins, is_donor in (bases, False), (donors, True):
+        starts, bins = taken_words(real.starts, real.bins, origins)
+        rows = np.repeat(np.arange(len(origins)), np.diff(starts))
+        sides = [(draws[rows] * own[bins] >> 16 & 255) < 256 * _DONATED_SHARE for own in salts]
+        kept = (sides[0] == is_donor) & (sides[1] == is_donor)
         keys.append(rows[kept] << 32 | bins[kept])
-    starts, bins = sparse_rows(np.concatenate(keys), len(mothers))
+    starts, bins = sparse_rows(np.concatenate(keys), len(bases))
     chances = _chances(_teacher(real), starts, bins)
     top = np.sort(chances, axis=1).T
-    weights = real.weights[mothers] * (top[-1] - top[-2] + 1e-6)
+    weights = real.weights[bases] * (top[-1] - top[-2] + 1e-6)
     weights *= _SYNTHETIC_SHARE * real.weights.sum() / weights.sum()
     return replace(
         real,

@@ -12,10 +12,10 @@ from treegen.errors import OptionError
 from treegen.learner.kernel.constants import BEST_BRANCH
 from treegen.learner.kernel.grow import grow
 from treegen.learner.kernel.parameters import Parameters
+from treegen.learner.objectives import LogLoss, Objective
 from treegen.learner.problem import Problem, problem_of
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings
-from treegen.learner.task import Ranking, Task
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import FittedTree, assemble
 from treegen.learner.trees.thresholds import short_thresholds
@@ -97,15 +97,15 @@ def _reached(nodes: MutableTree, cases: Dataset) -> dict[int, Rows]:
 
 
 def _part(whole: Problem, rows: Rows, columns: Sequence[Column]) -> Problem:
-    cases, task = replace(whole.cases, columns=tuple(columns)).take(rows), whole.task
-    return problem_of(cases, _task_for(task, cases), whole.teacher)
+    cases, objective = replace(whole.cases, columns=tuple(columns)).take(rows), whole.objective
+    return problem_of(cases, _task_for(objective, cases), whole.teacher)
 
 
-def _task_for(task: Task, cases: Dataset) -> Task:
-    if not isinstance(task, Ranking):
-        return task
-    is_positive = cases.labels == cases.classes.index(task.positive)
-    return replace(task, rate=float(np.average(is_positive, weights=cases.weights)))
+def _task_for(objective: Objective, cases: Dataset) -> Objective:
+    if not isinstance(objective, LogLoss):
+        return objective
+    is_positive = cases.labels == cases.classes.index(objective.positive)
+    return replace(objective, rate=float(np.average(is_positive, weights=cases.weights)))
 
 
 def _divided(problem: Problem, name: str, settings: Settings) -> Tree:

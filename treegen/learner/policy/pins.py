@@ -9,14 +9,14 @@ from treegen.errors import OptionError
 from treegen.learner.answers.evidence import with_leaves
 from treegen.learner.answers.numbers import number_tally
 from treegen.learner.answers.scores import scored
+from treegen.learner.objectives import UNANSWERED, LogLoss, Objective, SquaredError
 from treegen.learner.routing import arrivals
-from treegen.learner.task import UNANSWERED, Ranking, Regression, Task
 from treegen.learner.update.mutable_tree import tallied
 from treegen.model.model import Model
 from treegen.model.tree import AllOf, Node, Tally, Tree
 
 
-def pinned_tree(cases: Dataset, task: Task, old: Model | None) -> Tree:
+def pinned_tree(cases: Dataset, objective: Objective, old: Model | None) -> Tree:
     """A pin that the old model has too keeps its score and counts, while its evidence stands."""
     earlier = zip(old.policy.pins, old.trees[0][1::2]) if old else ()
     known = {(pin.conditions, pin.label): leaf for pin, leaf in earlier}
@@ -24,13 +24,13 @@ def pinned_tree(cases: Dataset, task: Task, old: Model | None) -> Tree:
     for pin in cases.policy.pins:
         children = len(nodes) + 1, len(nodes) + 2
         nodes.append(Node(None, none, none, AllOf(pin.conditions), children, fallback=1))
-        leaf = Node(pin.label, none, UNANSWERED if isinstance(task, Ranking) else none)
+        leaf = Node(pin.label, none, UNANSWERED if isinstance(objective, LogLoss) else none)
         nodes.append(known.get((pin.conditions, pin.label), leaf))
     passing = old.trees[0][-1] if old and old.policy.pins else Node(None, none, none)
     tree = tallied([*nodes, passing], 0, cases)
-    if isinstance(task, Regression):
+    if isinstance(objective, SquaredError):
         return _with_errors(tree, cases)
-    return scored(tree, task) if isinstance(task, Ranking) else tree
+    return scored(tree, objective) if isinstance(objective, LogLoss) else tree
 
 
 def _with_errors(tree: Tree, cases: Dataset) -> Tree:

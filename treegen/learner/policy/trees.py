@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from treegen.data.dataset import Dataset
 from treegen.errors import OptionError
-from treegen.learner.answers.finish import answered
+from treegen.learner.answers.finish import label_leaves
 from treegen.learner.cascade import trees_of
+from treegen.learner.objectives import ErrorCount, Teacher
 from treegen.learner.policy.columns import at_band_starts, at_cuts, testable
 from treegen.learner.policy.order import Shape, in_order
 from treegen.learner.policy.pins import pinned_tree, unpinned
 from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings
-from treegen.learner.task import Classification, Teacher
-from treegen.learner.task_options import task_of
+from treegen.learner.task_options import objective_of
 from treegen.model.model import Model
 from treegen.model.recipe import LearnOptions
 from treegen.model.tree import Tree
@@ -28,21 +28,21 @@ def all_trees(
     """The pins, if there are any, and then what `shape` makes of the cases that they leave."""
     policy = cases.policy
     _check(cases, options)
-    pinned = [pinned_tree(cases, task_of(cases, options), old)] if policy.pins else []
+    pinned = [pinned_tree(cases, objective_of(cases, options), old)] if policy.pins else []
     rest = testable(unpinned(cases, pinned[0]) if pinned else cases)
     earlier = old.trees[bool(old.policy.pins) :] if old else ()
     stages = stage_labels(earlier)
 
     def learn_tree(problem: Problem, settings: Settings) -> Tree:
         before = earlier[0] if earlier else ()
-        if options.cascade and isinstance(problem.task, Classification):
-            before = dict(zip(stages[:-1], earlier)).get(problem.task.answers[-1] or "", ())
+        if options.cascade and isinstance(problem.objective, ErrorCount):
+            before = dict(zip(stages[:-1], earlier)).get(problem.objective.answers[-1] or "", ())
         before = at_cuts(before, policy.cuts)
         if policy.test_first:
             tree = in_order(shape, problem, settings, before)
         else:
             tree, problem = shape(problem, settings, before)
-        tree = answered(tree, problem, settings, options, before)
+        tree = label_leaves(tree, problem, settings, options, before)
         return at_band_starts(at_cuts(tree, policy.cuts), rest)
 
     return [*pinned, *trees_of(rest, options, learn_tree, stages, teacher)]

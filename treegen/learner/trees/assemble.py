@@ -10,8 +10,8 @@ from treegen.data.dataset import Codes, Dataset, Doubles, TextColumn
 from treegen.learner.kernel import constants
 from treegen.learner.kernel.array_tree import ArrayTree
 from treegen.learner.kernel.router import Router
+from treegen.learner.objectives import ErrorCount
 from treegen.learner.problem import Problem
-from treegen.learner.task import Classification
 from treegen.model.trampoline import Recursion, trampoline
 from treegen.model.tree import (
     HasWord,
@@ -74,13 +74,13 @@ def assemble(fit: FittedTree, problem: Problem) -> Tree:
     order, cases = fit.tree.preorder(), problem.cases
     rows = dict(zip(order, fit.tree.nodes[order].tolist()))
     # The fractions of a cascade's tree are by its two answers, not by class.
-    is_stage = isinstance(problem.task, Classification) and None in problem.task.answers
+    is_stage = isinstance(problem.objective, ErrorCount) and None in problem.objective.answers
     fractions = None if is_stage else fit.fractions
     tallies = leaf_tallies(Router(problem.real, fit.tree).leaves(), cases, fractions)
     nodes: list[Node] = []
 
     def add_leaf(node: int, tally: Tally) -> int:
-        nodes.append(problem.task.leaf(fit.tree, node, tally, fit.taught))
+        nodes.append(problem.objective.leaf(fit.tree, node, tally, fit.taught))
         return len(nodes) - 1
 
     def add(node: int) -> Recursion[int]:

@@ -12,9 +12,20 @@ from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.router import Router
 
 
+def threshold_between(low: float, high: float, levels: Doubles) -> float:
+    """A short cut between two of a column's levels.
+
+    It is on no fraction among them, since a 32-bit copy of that may lie on either side.
+    """
+    cut = _shortest_decimal(low, high)
+    following = levels.searchsorted(cut, "right")
+    is_on_fraction = cut % 1 and cut > low and levels[following - 1] == cut
+    return _shortest_decimal(cut, float(levels[following])) if is_on_fraction else cut
+
+
 @lru_cache(maxsize=1024)
-def shortest_decimal(low: float, high: float) -> float:
-    """The number from `low` up to but not `high` with fewest digits, and then most central."""
+def _shortest_decimal(low: float, high: float) -> float:
+    """The number between them with fewest digits, and then most central. A whole `low` will do."""
     if low <= 0 < high:
         return 0.0
     # An infinite value is held as the largest double. Halfway to that is no number to read.
@@ -26,7 +37,7 @@ def shortest_decimal(low: float, high: float) -> float:
     for decimals in range(17):
         rounded = [float(f"{x:.{decimals}e}") for x in (middle, low)]
         for number in rounded:
-            if low <= number < high:
+            if low < number < high or (number == low and low % 1 == 0):
                 return number
     return low
 
@@ -39,8 +50,10 @@ def short_thresholds(tree: ArrayTree, real: Matrix) -> Doubles:
     thresholds = np.zeros(len(tree.nodes))
     for node in tree.preorder():
         if tree.nodes[node, KIND] == CUT:
-            levels = real.levels[real.offsets[tree.nodes[node, FEATURE]] :]
-            thresholds[node] = shortest_decimal(*levels[gaps[node]].tolist())
+            feature = tree.nodes[node, FEATURE]
+            levels = real.levels[real.offsets[feature] :][: real.value_counts[feature] + 1]
+            low, high = levels[gaps[node]].tolist()
+            thresholds[node] = threshold_between(low, high, levels[1:])
     return thresholds
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from treegen.data.dataset import Column, Dataset, TextColumn
 from treegen.learner.answers.evidence import to_report
+from treegen.learner.objectives import UNANSWERED
 from treegen.learner.problem import Problem
 from treegen.learner.routing import arrivals
-from treegen.learner.task import UNANSWERED
 from treegen.learner.trees.assemble import NO_CASES, leaf_tallies
 from treegen.model.schema import Feature
 from treegen.model.trampoline import Recursion, trampoline
@@ -32,7 +32,7 @@ def restricted(tree: Tree, features: Mapping[str, Feature], problem: Problem) ->
     for position in reversed(range(len(nodes))):
         node = nodes[position]
         if node.test is None:
-            nodes[position] = problem.task.reopened(node, problem.real)
+            nodes[position] = problem.objective.relabel(node, problem.real)
         elif not all(_can_ask(node.test, features[n], columns) for n in features_of(node.test)):
             nodes[position] = nodes[max(node.children, key=lambda n: tree[n].tally.weight)]
     return nodes

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from treegen.data.dataset import Column, Dataset
+from treegen.data.dataset import Column, Dataset, NumberColumn
 from treegen.data.names import folded, match_names
 from treegen.learner.answers.evidence import to_report
+from treegen.learner.growing import grow_tree
 from treegen.learner.learn import model_of
 from treegen.learner.policy.trees import all_trees
 from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings
-from treegen.learner.shaping import shaped
 from treegen.learner.update.mutable_tree import restricted, tallied
+from treegen.model.expressions import Category, Cell, ColumnType, Input, Moment, Number
 from treegen.model.model import Model
 from treegen.model.recipe import Recipe
 from treegen.model.rules.numbering import numbered_after
@@ -33,7 +34,7 @@ def changed_option(old: Model, recipe: Recipe) -> str | None:
 
 def retrain(old: Model, cases: Dataset, recipe: Recipe) -> Model:
     """The old model, brought up to date with prepared cases."""
-    is_same_data = recipe.fingerprint == old.recipe.fingerprint
+    is_same_data = recipe.has_cases_of(old.recipe)
     if is_same_data and cases.policy == old.policy:
         return replace(old, recipe=recipe)
     cases = under_old_names(cases, old)
@@ -41,11 +42,14 @@ def retrain(old: Model, cases: Dataset, recipe: Recipe) -> Model:
     is_settled = is_same_data and set(old.policy.pins).issubset(cases.policy.pins)
 
     def shape(problem: Problem, settings: Settings, before: Tree) -> tuple[Tree, Problem]:
-        if is_settled and before:
-            kept = restricted(before, old.feature_named, problem)
-            if [node.test for node in kept] == [node.test for node in before]:
-                return tallied(kept, 0, problem.cases), problem
-        return shaped(problem, settings, before, old.feature_named)[:2]
+        # An older model has no fingerprint, so only its counts can tell that nothing is new.
+        if before and (is_settled or not old.recipe.fingerprint):
+            kept = tallied(restricted(before, old.feature_named, problem), 0, problem.cases)
+            is_whole = [node.test for node in kept] == [node.test for node in before]
+            are_alike = [n.tally.cases for n in kept] == [n.tally.cases for n in before]
+            if is_whole and (is_settled or are_alike):
+                return kept, problem
+        return grow_tree(problem, settings, before, old.feature_named)[:2]
 
     trees = all_trees(cases, recipe.learning, shape, old)
     if recipe.learning.cascade and (default := trees[-1][0]).label == old.trees[-1][0].label:
@@ -63,14 +67,17 @@ def under_old_names(cases: Dataset, old: Model) -> Dataset:
     def renamed(column: Column) -> Column:
         feature = column.feature
         if name := old_names.get(feature.name):
-            headers = tuple(sorted({feature.name, *feature.headers} - {name}))
-            feature = replace(feature, name=name, headers=headers)
-        if is_folded and (was := old.feature_named.get(feature.name)):
-            moved = _old_spellings(feature.values, was.values)
-            spellings = {text: moved.get(v, v) for text, v in feature.variants.items()} | moved
-            feature = replace(
-                feature,
-                values=tuple(moved.get(value, value) for value in feature.values),
+            feature = replace(feature, name=name)
+            if not feature.is_dated:
+                headers = {*feature.columns, *feature.inputs[0].of.headers} - {name}
+                feature = feature.changed(Cell, column=name, headers=tuple(sorted(headers)))
+        was = old.feature_named.get(feature.name)
+        for category in feature.find(Category) if is_folded and was else ():
+            moved = _old_spellings(category.values, was.values if was else ())
+            spellings = {text: moved.get(v, v) for text, v in category.variants.items()} | moved
+            feature = feature.changed(
+                Category,
+                values=tuple(moved.get(value, value) for value in category.values),
                 variants={text: v for text, v in sorted(spellings.items()) if text != v},
             )
         return replace(column, feature=feature)
@@ -79,6 +86,50 @@ def under_old_names(cases: Dataset, old: Model) -> Dataset:
     classes = tuple(moved.get(name, name) for name in cases.classes)
     columns = tuple(map(renamed, cases.columns))
     return replace(cases, label=old.label, classes=classes, columns=columns)
+
+
+def with_old_types(cases: Dataset, old: Model) -> Dataset:
+    """Callers were written for the old model's inputs, clock and answers, so an update keeps those."""
+    was = {each.of.column: each for feature in old.features for each in feature.inputs}
+    today = {name for column in cases.column_named.values() for name in column.feature.columns}
+    before = {new: was[name] for name, new in match_names(was, today, "the data").items()}
+    has_types = any(each.of.type for each in was.values())
+
+    def typed(column: Column) -> Column:
+        sources = {each.of.column: each for each in column.feature.inputs}
+
+        def type_of(cell: Cell) -> ColumnType:
+            if cell.column not in before:
+                return cell.type if has_types else ""
+            return _kept_type(before[cell.column], sources[cell.column], column)
+
+        def zone_of(moment: Moment) -> str:
+            return moment.zone or getattr(before.get(moment.of.column), "zone", "")
+
+        feature = column.feature.changed(Cell, type=type_of).changed(Moment, zone=zone_of)
+        return replace(column, feature=feature)
+
+    return replace(
+        cases,
+        columns=tuple(map(typed, cases.columns)),
+        extras={name: typed(column) for name, column in cases.extras.items()},
+        is_boolean=old.task.is_boolean,
+    )
+
+
+def _kept_type(old: Input, new: Input, column: Column) -> ColumnType:
+    """The old type, wherever it can hold today's values."""
+    kept, values = old.of.type, column.feature.values
+    if not kept or type(old) is not type(new):
+        return kept and new.of.type
+    if isinstance(new, Number) and isinstance(column, NumberColumn):
+        has_fractions = kept == "integer" and (column.levels % 1).any()
+        return "" if new.notations else (new.of.type or "float") if has_fractions else kept
+    fits = {
+        "boolean": set(map(str.lower, values)) <= {"true", "false"},
+        "integer": all(value.lstrip("-").isdigit() for value in values),
+    }
+    return kept if fits.get(kept, True) else new.of.type
 
 
 def _old_spellings(today: Sequence[str], old: Sequence[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treegen.data.dataset import CategoryColumn, Codes, Doubles, NumberColumn
 from treegen.learner.kernel.constants import MOST_NAMED
-from treegen.learner.trees.thresholds import shortest_decimal
+from treegen.learner.trees.thresholds import threshold_between
 from treegen.model.tree import Membership, Node, Threshold
 
 # A change must save this many errors, beyond a standard deviation of those that it affects.
@@ -42,7 +42,7 @@ def adjusted_threshold(
     if net_gain(saved[best], affected[best]) <= 0:
         return node
     low, high = column.levels[known[best : best + 2] - 1].tolist()
-    return node._replace(test=replace(test, value=shortest_decimal(low, high)))
+    return node._replace(test=replace(test, value=threshold_between(low, high, column.levels)))
 
 
 def adjusted_groups(node: Node, column: CategoryColumn, losses: Doubles, weights: Doubles) -> Node:

@@ -16,10 +16,10 @@ from treegen import progress
 from treegen.data.dataset import CategoryColumn, Doubles, NumberColumn, Rows
 from treegen.learner.kernel.constants import MEAN
 from treegen.learner.kernel.router import Router
+from treegen.learner.objectives import ErrorCount
 from treegen.learner.problem import Problem
 from treegen.learner.routing import arrivals, divided
 from treegen.learner.settings import Settings
-from treegen.learner.task import Classification
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import FittedTree, assemble
 from treegen.learner.update.mutable_tree import MutableTree, add_tree, restricted, tallied
@@ -70,12 +70,14 @@ def updated_tree(
 
 def _loss_unit(problem: Problem, fresh: FittedTree) -> float:
     """The loss that counts as one error."""
-    task, real = problem.task, problem.real
-    if isinstance(task, Classification):
+    objective, real = problem.objective, problem.real
+    if isinstance(objective, ErrorCount):
         return 1
     estimates = fresh.tree.sums[Router(real, fresh.tree).leaves(), MEAN]
-    losses = task.losses(estimates, real, np.arange(len(real)))
-    return _CHANCES_AN_ERROR * task.chance_loss(float(np.average(losses, weights=real.weights)))
+    losses = objective.losses(estimates, real, np.arange(len(real)))
+    return _CHANCES_AN_ERROR * objective.chance_loss(
+        float(np.average(losses, weights=real.weights))
+    )
 
 
 class _Updater:
@@ -100,7 +102,7 @@ class _Updater:
         self._evaluated(0, rows)
         anew = self._evaluated(add_tree(self.nodes, fresh), rows)
         # Where a new build gets every case right, the cases are rules, and no error is noise.
-        self._is_exact = isinstance(self._problem.task, Classification) and not anew.losses.any()
+        self._is_exact = isinstance(self._problem.objective, ErrorCount) and not anew.losses.any()
         kept = trampoline(self._visit(0, np.arange(len(self._problem.real)), rows, 0))
         return self._winner(kept, [anew], rows)
 
@@ -167,12 +169,12 @@ class _Updater:
         yield self._evaluated(add_tree(self.nodes, assemble(fit, part)), rows)
 
     def _evaluated(self, root: int, rows: Rows) -> _Subtree:
-        augmented, task = self._problem.augmented, self._problem.task
+        augmented, objective = self._problem.augmented, self._problem.objective
         losses, sums = np.empty(len(rows)), []
         for leaf, reached in arrivals(self.nodes, self._columns, rows, root):
             if leaf not in self._estimates:
-                self._estimates[leaf] = task.estimate(self.nodes[leaf], augmented, reached)
-            own = task.losses(self._estimates[leaf], augmented, reached) / self._unit
+                self._estimates[leaf] = objective.estimate(self.nodes[leaf], augmented, reached)
+            own = objective.losses(self._estimates[leaf], augmented, reached) / self._unit
             losses[rows.searchsorted(reached)], weights = own, augmented.weights[reached]
             sums.append((weights.sum(), (weights * own).sum()))
         errors = self._problem.expected_losses(np.reshape(sums, (-1, 2)), self._settings)

@@ -11,7 +11,6 @@ from treegen.model.policy.entries import toml_key, toml_text
 from treegen.model.policy.search import Inputs, Search
 from treegen.model.policy.when import alternatives, toml_of
 from treegen.model.rules.chains import Rule
-from treegen.model.tasks import Regression
 from treegen.prose import listed
 
 _MOST_PINS = 16
@@ -51,7 +50,7 @@ def pin_toml(pin: Pin, model: Model) -> str:
     for name in dict.fromkeys(condition.feature for condition in pin.conditions):
         own = (condition for condition in pin.conditions if condition.feature == name)
         lines.append(f"when.{toml_key(name)} = {toml_of(own, model.feature_named[name])}")
-    label = pin.label if isinstance(model.task, Regression) else toml_text(pin.label)
+    label = model.task.literal(pin.label, toml_text)
     return "\n".join([*lines, f"label = {label}", ""])
 
 

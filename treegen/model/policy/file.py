@@ -229,7 +229,7 @@ def _nearest(name: str, known: Collection[str]) -> str:
 def _cuts(entry: Entry, feature: Feature) -> tuple[float, ...]:
     if not (cuts := {number_in(item, feature) for item in entry.items()}):
         raise entry.error("give at least one threshold, or name the column in never_test.")
-    if feature.reading in ("date", "time"):  # which start a period, as people write them
+    if feature.scale in ("date", "time"):  # which start a period, as people write them
         cuts = {last_value(feature, cut - 1) for cut in cuts}
     return tuple(sorted(cuts))
 
@@ -237,7 +237,7 @@ def _cuts(entry: Entry, feature: Feature) -> tuple[float, ...]:
 def _class(entry: Entry, classes: Sequence[str]) -> str:
     """`true` and `1.0` name the classes that they would be in the data."""
     value = entry.value if isinstance(entry.value, int | float) else entry.scalar()
-    return Feature("", "category", tuple(classes)).category(value)
+    return str(Feature.of_categories("", classes).read_cell(value))
 
 
 def _label(entry: Entry, schema: Schema) -> str:

@@ -11,8 +11,7 @@ from treegen.model.policy import Policy
 from treegen.model.policy.search import Example, Inputs, Search
 from treegen.model.rules.chains import Place
 from treegen.model.schema import Feature
-from treegen.model.tasks import Ranking, Regression, Task
-from treegen.model.tree import Node, Tree, features_of
+from treegen.model.tree import Tree, features_of
 
 
 class OrderedPair(NamedTuple):
@@ -33,7 +32,7 @@ def ordered_pairs(
 ) -> list[tuple[Place, Place]]:
     """Each (lower, upper) pair of leaves that the policy orders, whatever their answers are now.
 
-    The trees are monotone exactly when no lower leaf `stands_higher` than its upper one. They may
+    The trees are monotone exactly when no lower leaf stands higher than its upper one. They may
     start with the tree of the pins, or leave it out.
     """
     pairs = candidate_pairs(trees, features, policy)
@@ -50,15 +49,3 @@ def candidate_pairs(
         for less, more, inputs in search.pairs(Inputs.along(features, name, 2).past(policy.pins)):
             lower, upper = (less, more) if name in policy.rising else (more, less)
             yield OrderedPair(name, lower, upper, inputs)
-
-
-def stands_higher(leaf: Node, other: Node, task: Task, toward: str | None) -> bool:
-    """Whether its label, its score or its number is further toward the policy's class."""
-    if isinstance(task, Regression):
-        return float(leaf.label or 0) > float(other.label or 0)
-    if leaf.label == toward != other.label:
-        return True
-    if not isinstance(task, Ranking) or toward not in (task.positive, task.negative):
-        return False
-    score, other_score = leaf.score or 0, other.score or 0
-    return score > other_score if toward == task.positive else score < other_score

@@ -8,18 +8,17 @@ from treegen.model.conditions import Numbers
 from treegen.model.model import Model
 from treegen.model.policy import Constraints, Policy
 from treegen.model.policy.literals import last_value
-from treegen.model.policy.monotone import candidate_pairs, stands_higher
+from treegen.model.policy.monotone import candidate_pairs
 from treegen.model.policy.search import Example, Inputs, Search
 from treegen.model.rules.chains import Place, Rule
 from treegen.model.schema import Feature
-from treegen.model.tasks import Regression
 from treegen.model.tree import AllOf, Node, Threshold, features_of
 from treegen.prose import decimal, quoted
 
 Clause = Literal["never_test", "test_first", "cuts", "monotone", "rule"]
 
 
-class Answered(NamedTuple):
+class RuledRecord(NamedTuple):
     """A record, and the rule that it meets."""
 
     record: Example
@@ -28,7 +27,7 @@ class Answered(NamedTuple):
     def __str__(self) -> str:
         rule = self.rule
         cells = ", ".join(f"{quoted(name)}: {quoted(cell)}" for name, cell in self.record.items())
-        answer = rule.label if isinstance(rule.task, Regression) else quoted(rule.label or "")
+        answer = rule.task.literal(rule.label or "")
         score = "" if rule.score is None else f" with score {decimal(rule.score)}"
         return f"{{{cells}}} gets {answer}{score}, by rule {rule.number}"
 
@@ -42,7 +41,7 @@ class Breach(NamedTuple):
     clause: Clause
     subject: str
     message: str
-    examples: tuple[Answered, ...]
+    examples: tuple[RuledRecord, ...]
 
 
 def breaches(model: Model, policy: Policy | None = None) -> list[Breach]:
@@ -101,8 +100,10 @@ class Proof:
                 yield Breach(clause, subject, message, examples or self._reaching(place)), (place,)
         yield from self._monotone(known)
 
-    def answered(self, places: Iterable[Place], records: Iterable[Example]) -> tuple[Answered, ...]:
-        return tuple(map(Answered, records, map(self._rule_at.__getitem__, places)))
+    def with_rules(
+        self, places: Iterable[Place], records: Iterable[Example]
+    ) -> tuple[RuledRecord, ...]:
+        return tuple(map(RuledRecord, records, map(self._rule_at.__getitem__, places)))
 
     def _node(self, place: Place) -> Node:
         return self._model.trees[place[0]][place[1]]
@@ -113,7 +114,7 @@ class Proof:
             for place, inputs in self._search.leaves(taken):
                 if self._node(place).label != pin.label and (records := inputs.examples()):
                     message = f"the pinned rule {quoted(pin.name)} must give {quoted(pin.label)}"
-                    yield Breach("rule", pin.name, message, self.answered([place], records)), (
+                    yield Breach("rule", pin.name, message, self.with_rules([place], records)), (
                         place,
                     )
 
@@ -124,14 +125,14 @@ class Proof:
             lower, upper = map(self._node, places)
             if ("monotone", pair.column) in known:
                 continue
-            if stands_higher(lower, upper, model.task, policy.toward) and (two := pair.examples()):
+            if model.task.stands_higher(lower, upper, policy.toward) and (two := pair.examples()):
                 is_rising = pair.column in policy.rising
                 moving = f"{'lower' if is_rising else 'raise'} the number"
                 if policy.toward is not None:
                     way = "away from" if is_rising else "toward"
                     moving = f"move a record {way} {quoted(policy.toward)}"
                 message = f"more of {quoted(pair.column)} must never {moving}"
-                examples = self.answered(places if is_rising else places[::-1], two)
+                examples = self.with_rules(places if is_rising else places[::-1], two)
                 yield Breach("monotone", pair.column, message, examples), places
 
     def _tests(self) -> Iterator[tuple[Clause, str, str, Place]]:
@@ -184,21 +185,21 @@ class Proof:
             found.setdefault(place, []).append(inputs)
         return found
 
-    def _reaching(self, test: Place) -> tuple[Answered, ...]:
+    def _reaching(self, test: Place) -> tuple[RuledRecord, ...]:
         """A record that is put to this test."""
         for arriving in self._visits.get(test, ()):
             for place, inputs in self._search.leaves(arriving if arriving.examples() else None):
                 if records := inputs.examples():
-                    return self.answered([place], records)
+                    return self.with_rules([place], records)
         return ()
 
-    def _telling_apart(self, column: str) -> tuple[Answered, ...] | None:
+    def _telling_apart(self, column: str) -> tuple[RuledRecord, ...] | None:
         """Two records that differ only in this column, and get different answers."""
         varied = {f.name for f in self._model.features if column in (f.name, *f.columns)}
         for *places, inputs in self._search.pairs(Inputs(self._features, 2, varied)):
             answers = {(node.label, node.score) for node in map(self._node, places)}
             if len(answers) > 1 and (records := inputs.examples()):
-                return self.answered(places, records)
+                return self.with_rules(places, records)
         return None
 
 

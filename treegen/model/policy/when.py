@@ -8,6 +8,7 @@ from typing import Any
 
 from treegen.errors import DataError, suggestion
 from treegen.model.conditions import Categories, Numbers, Simple, Word
+from treegen.model.expressions import Category, Cell
 from treegen.model.policy.entries import Entry, toml_list, toml_text
 from treegen.model.policy.literals import number_within
 from treegen.model.schema import Feature
@@ -43,7 +44,7 @@ def number_in(entry: Entry, feature: Feature, text: str | None = None) -> float:
 
 
 def _range(entry: Entry, feature: Feature) -> Numbers:
-    if isinstance(entry.value, list) and entry.value and feature.reading == "order":
+    if isinstance(entry.value, list) and entry.value and feature.scale == "order":
         ranks = {number_in(item, feature) for item in entry.items()}
         if max(ranks) - min(ranks) >= len(ranks):
             raise entry.error("these ordered values leave a gap. Write a rule for each side of it.")
@@ -90,9 +91,13 @@ def _values(entry: Entry, feature: Feature) -> Categories:
 
 def _named(entry: Entry, feature: Feature) -> frozenset[str]:
     values = set()
+    category = Feature(
+        feature.name, (feature.find(Category) or [Category(Cell(""), feature.values)])[0]
+    )
     for item in entry.items():
         text = item.scalar()
-        value = feature.category(item.value if isinstance(item.value, int | float) else text)
+        cell = item.value if isinstance(item.value, int | float) else text
+        value = category.read_cell(cell)
         if value not in feature.codes:
             known = listed([quoted(each) for each in feature.values])
             advice = suggestion(text, feature.values) or f" Its values are {known}."
@@ -124,7 +129,8 @@ def _words(entry: Entry, feature: Feature) -> Iterator[Word]:
 def _word(entry: Entry, feature: Feature) -> str:
     text = entry.scalar()
     if shape_digits(text) or (
-        feature.tokens and text in feature.words(text.removesuffix("*") + "s" * text.endswith("*"))
+        feature.tokens
+        and text in feature.read_cell(text.removesuffix("*") + "s" * text.endswith("*"))
     ):
         return text
     found = sorted(word for word in words(text) if not shape_digits(word))

@@ -10,7 +10,7 @@ from treegen.model.model import Model
 from treegen.model.policy import Pin
 from treegen.model.tasks import Task
 from treegen.model.tree import Node, Tally, branch_conditions, combined
-from treegen.prose import amount, counted, quoted, visible
+from treegen.prose import counted, quoted, visible
 
 # A node of the model: the index of its tree, and its position there.
 Place = tuple[int, int]
@@ -49,8 +49,7 @@ class Rule:
     @property
     def shown(self) -> str:
         """The answer as people read it."""
-        answer = self.task.answer(self.label or "")
-        return visible(answer) if isinstance(answer, str) else amount(answer)
+        return self.task.show(self.label or "")
 
     @property
     def pinned_as(self) -> str:

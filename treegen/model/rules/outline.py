@@ -8,7 +8,6 @@ from treegen.model.rules.chains import Rule
 from treegen.model.rules.paths import Step
 from treegen.model.rules.ruleset import RuleSet
 from treegen.model.schema import Feature
-from treegen.model.tasks import Classification
 from treegen.model.values.words import shape_digits
 from treegen.model.wording import describe, in_order, seen_part
 from treegen.prose import decimal, listed, quoted, visible
@@ -21,7 +20,7 @@ def outline(rules: RuleSet) -> str:
     if len(blocks) > 1:
         names = map(str.capitalize, rules.stage_names)
         blocks = [f"{name}:\n{block}" for name, block in zip(names, blocks)]
-    counts = "cases/errors" if rules.model.task == Classification() else "training cases"
+    counts = "cases/errors" if rules.model.task.counts_errors else "training cases"
     legend = f"({counts})  [rule]  * is the branch that a missing or unseen value takes"
     return "\n\n".join([*blocks, legend])
 
@@ -69,7 +68,7 @@ def _answer(rule: Rule) -> str:
         return f"see below ({weight:.1f})"
     errors = weight - rule.tally.weights.get(rule.label, 0)
     counts = f"{weight:.1f}/{errors:.1f}" if errors >= 0.05 else f"{weight:.1f}"
-    if rule.task != Classification():
+    if not rule.task.counts_errors:
         counts = rule.task.evidence(rule.label, rule.tally)
     score = "" if rule.score is None else f", score {decimal(rule.score)}"
     pin = f", pinned as {quoted(rule.pin.name)}" if rule.pin else ""

@@ -9,49 +9,44 @@ from treegen import limits
 from treegen.model.model import Model
 from treegen.model.policy import Constraints, Pin, Policy
 from treegen.model.recipe import FROM_FILES, Recipe
-from treegen.model.schema import CYCLES, SPANS, Feature
+from treegen.model.schema import Feature
 from treegen.model.storage.counts import check_held_out_counts, check_tree_counts
+from treegen.model.storage.features import check_feature, decoded_feature
 from treegen.model.storage.format import FormatError, require, require_distinct
+from treegen.model.storage.migration import FlatFeature, from_format_2
 from treegen.model.storage.nodes import TreeReader
 from treegen.model.storage.types import decoded
-from treegen.model.tasks import TASKS, Classification, Regression, Task
+from treegen.model.tasks import TASKS, Classification, Task
 from treegen.model.tree import AllOf, Tree
-from treegen.model.values import dates
-from treegen.model.values.numbers import NOTATIONS, is_unit
-from treegen.prose import quoted
 
 
 @dataclass(frozen=True)
 class _File:
     label: str
     classes: tuple[str, ...]
-    features: tuple[Feature, ...]
+    features: list[dict[str, Any]]
     trees: list[list[Any]]
     recipe: Recipe = field(default_factory=Recipe)
     from_mail: bool = False
-    task: dict[str, str] = field(default_factory=lambda: {"name": Classification.name})
+    task: dict[str, Any] = field(default_factory=lambda: {"name": Classification.name})
     policy: Constraints = field(default_factory=Constraints)
     last_rule_number: int = 0
     enums: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-def decoded_model(raw: dict[str, Any], folder: Path, with_trees: bool) -> Model:
+def decoded_model(raw: dict[str, Any], folder: Path, with_trees: bool, version: int) -> Model:
     file = decoded(raw, _File, folder)
-    kind = TASKS.get(file.task.pop("name", ""))
+    kind = TASKS.get(str(file.task.pop("name", "")))
     if kind is None:
         raise FormatError("its task is unknown; it may be from a newer treegen")
     task = decoded(file.task, kind)
-    require(set(file.task.values()) <= set(file.classes), "its task names what is not a class")
-    require(not (kind is Regression and file.classes), "a model of numbers has no classes")
-    for name, count in ("classes", len(file.classes) or kind is Regression), (
-        "trees",
-        len(file.trees),
-    ):
+    require(task.fits(file.classes), "its task does not fit its classes")
+    for name, count in {"classes": len(file.classes) or 1, "trees": len(file.trees)}.items():
         require(0 < count <= limits.CLASSES, f"it must have 1 to {limits.CLASSES:,} {name}")
     require(all(file.classes), "a class is empty")
     require_distinct(file.classes, '"classes"')
-    _check_features(file.features)
-    reader = TreeReader(file.classes, file.features, task)
+    features = _features(file.features, version)
+    reader = TreeReader(file.classes, features, task)
     trees = tuple(
         reader.tree(lines, f"tree {number}", is_last=number == len(file.trees))
         for number, lines in enumerate(file.trees if with_trees else (), 1)
@@ -63,7 +58,7 @@ def decoded_model(raw: dict[str, Any], folder: Path, with_trees: bool) -> Model:
     model = Model(
         file.label,
         file.classes,
-        file.features,
+        features,
         trees,
         file.recipe,
         file.from_mail,
@@ -76,7 +71,23 @@ def decoded_model(raw: dict[str, Any], folder: Path, with_trees: bool) -> Model:
         file.last_rule_number or any(node.number for tree in trees for node in tree)
     ):
         _check_numbers(model)
-    return model
+    return from_format_2(model) if version < 3 else model
+
+
+def _features(saved: list[dict[str, Any]], version: int) -> tuple[Feature, ...]:
+    require(len(saved) <= limits.COLUMNS, f"it has over {limits.COLUMNS:,} features, the limit")
+    features = tuple(_feature(raw, number, version) for number, raw in enumerate(saved, 1))
+    require_distinct([feature.name for feature in features], '"features"')
+    for feature in features:
+        check_feature(feature)
+    return features
+
+
+def _feature(raw: dict[str, Any], number: int, version: int) -> Feature:
+    try:
+        return decoded(raw, FlatFeature).feature() if version < 3 else decoded_feature(raw)
+    except FormatError as error:
+        raise FormatError(f"in feature {number}, {error}") from None
 
 
 def _pins(lines: list[list[Any]], trees: tuple[Tree, ...]) -> tuple[Pin, ...]:
@@ -110,35 +121,3 @@ def _check_numbers(model: Model) -> None:
     numbers = [rule.number for rule in model.rules.rules]
     is_valid = len(set(numbers)) == len(numbers) and max(numbers) <= model.last_rule_number
     require(is_valid, 'each rule must have a number of its own, up to "last_rule_number"')
-
-
-def _check_features(features: tuple[Feature, ...]) -> None:
-    require(len(features) <= limits.COLUMNS, f"it has over {limits.COLUMNS:,} features, the limit")
-    require_distinct([feature.name for feature in features], '"features"')
-    for feature in features:
-        place = f"feature {quoted(feature.name)}"
-        require_distinct(feature.values, place)
-        require(all(feature.values), f"{place} has an empty value")
-        require(
-            set(feature.variants.values()) <= set(feature.values) and "" not in feature.variants,
-            f"{place} has a variant that is no spelling of one of its values",
-        )
-        units = tuple(filter(is_unit, feature.notations))
-        require(
-            feature.notations == (*units, *(n for n in NOTATIONS if n in feature.notations)),
-            f"the notations of {place} are unknown or out of order",
-        )
-        _check_reading(feature, place)
-
-
-def _check_reading(feature: Feature, place: str) -> None:
-    reading = feature.reading
-    count = 2 if reading in SPANS else int(reading not in ("", "order"))
-    require(len(feature.sources) == count, f"{place} has the wrong number of sources")
-    if reading:
-        has_values = feature.values == CYCLES.get(reading, ()) if count else feature.values
-        kind = "category" if reading in CYCLES else "number"
-        require(has_values and feature.kind == kind, f"{place} does not fit its reading")
-    for name in (name for source in feature.sources for name in source.notations):
-        is_known = name in (dates.YEAR_LAST, dates.MONTH_NAMES) or dates.is_format(name)
-        require(is_known, f"{place} has an unknown format of dates")

@@ -17,7 +17,6 @@ from treegen.model.storage.format import (
     require,
     require_distinct,
 )
-from treegen.model.storage.migration import from_format_2
 from treegen.prose import visible
 
 _BOM = "\ufeff"
@@ -73,8 +72,7 @@ def from_json(text: str, folder: Path, name: str, with_trees: bool = True) -> Mo
                 f"{name} is in model format {version}, and this treegen reads format "
                 f"{NEWEST_FORMAT}. Upgrade treegen."
             )
-        model = decoded_model(raw, Path(os.path.realpath(folder)), with_trees)
-        return from_format_2(model) if version < 3 else model
+        return decoded_model(raw, Path(os.path.realpath(folder)), with_trees, version)
     except FormatError as error:
         raise ModelError(f"{name} cannot be opened: {error}. {_RESTORE}") from None
 

@@ -38,7 +38,7 @@ def decoded(raw: Any, kind: type[T], folder: Path = Path()) -> T:
 
     try:
         if is_dataclass(kind):
-            msgspec.convert(raw, _strict(kind), dec_hook=path)
+            msgspec.convert(raw, strict(kind), dec_hook=path)
         return msgspec.convert(raw, kind, dec_hook=path)
     except (msgspec.ValidationError, UnicodeError) as error:
         message = str(error)
@@ -48,18 +48,18 @@ def decoded(raw: Any, kind: type[T], folder: Path = Path()) -> T:
 
 
 @cache
-def _strict(kind: Any) -> Any:
+def strict(kind: Any) -> Any:
     """The type, refusing what a dataclass would let in: unknown keys, null, NaN, broken text."""
     if is_dataclass(kind):
         members: list[Any] = [
             (
                 f.name,
-                _strict(get_type_hints(kind)[f.name]),
+                strict(get_type_hints(kind)[f.name]),
                 msgspec.NODEFAULT if f.default is f.default_factory is MISSING else None,
             )
             for f in fields(kind)
         ]
         return msgspec.defstruct("Strict", members, kw_only=True, forbid_unknown_fields=True)
-    if parts := tuple(_strict(part) for part in get_args(kind) if part is not NoneType):
+    if parts := tuple(strict(part) for part in get_args(kind) if part is not NoneType):
         return reduce(or_, parts) if get_origin(kind) is UnionType else get_origin(kind)[parts]
     return {str: Text, float: Finite}.get(kind, kind)

@@ -11,6 +11,7 @@ from typing import Any
 
 from treegen.model.conditions import Numbers, Simple, Word
 from treegen.model.model import Model
+from treegen.model.schema import Feature
 from treegen.model.storage.format import FORMAT_KEY, NEWEST_FORMAT, SUMS, shortest
 from treegen.model.tasks import Classification
 from treegen.model.tree import AllOf, HasWord, Membership, Node, Presence, Tally, Threshold, Tree
@@ -39,7 +40,7 @@ def to_json(model: Model, folder: Path) -> str:
     if model.enums:
         saved["enums"] = _encoded(model.enums, folder)
     saved["recipe"] = _encoded(model.recipe, folder)
-    saved["features"] = _encoded(model.features, folder)
+    saved["features"] = list(map(_feature, model.features))
     saved["trees"] = [list(map(_node_line, _preorder(tree))) for tree in model.trees]
     # A pin's conditions and label are those of its test in the first tree.
     first = saved["trees"][0]
@@ -50,6 +51,15 @@ def to_json(model: Model, folder: Path) -> str:
         key: _LAYOUTS.get(key, _one_line)(value) for key, value in saved.items()
     }
     return _HIDDEN.sub(lambda found: json.dumps(found[0])[1:-1], _object(members, 0)) + "\n"
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    expression = [
+        {"op": type(each).__name__.lower()}
+        | {key: item for key, item in _encoded(each, Path()).items() if key not in each.operands}
+        for each in feature.expression.walk()
+    ]
+    return {"name": feature.name, "expression": expression}
 
 
 def _recipe_block(recipe: Mapping[str, Any]) -> str:

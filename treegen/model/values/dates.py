@@ -7,44 +7,75 @@ read in a model file, and make a round threshold the start of a year, a month or
 import math
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import cache
-from typing import NamedTuple
+from typing import Literal
+from zoneinfo import ZoneInfo
 
-from treegen.model.values.numbers import Rewrite
+from treegen.model.values.steps import (
+    DATE_ENDS,
+    MONTH_MARK,
+    UNREADABLE,
+    Become,
+    Move,
+    Reorder,
+    Replace,
+    Step,
+    Strip,
+    rewrite_text,
+)
 
-WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_WEEKDAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+WEEKDAYS = tuple(name[:3].title() for name in _WEEKDAY_NAMES)
+MONTHS = tuple(name[:3].title() for name in _MONTH_NAMES)
 
+# What is read of a moment. The other part is passed over.
+Needs = Literal["date", "time", "date and time"]
+
+DATE = "([0-9]{4})-([0-9]{2})-([0-9]{2})"
+# A fraction of a second and a zone's offset are made of these, and are passed over.
+AFTER_TIME = "-+0123456789.,: "
+_ZONE, _AFTER = "(?:z|[a-z]{3,5})", "[-+0-9.,: ]*"
 # Matched in lower case. The groups are the year, month, day, hour, minute, second, and a or p.
-# A zone is passed over: a moment is read as its text shows it.
 GRAMMAR_PARTS = (
-    "^(?:([0-9]{4})-([0-9]{1,2})-([0-9]{1,2}))?",
-    "(?:(?:^|[t ,_]+| at )([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]+)?)?",
-    "(?: ?([ap])[.]?m[.]?)?(?: ?z| [a-z]{3,5})?(?: ?[+-][0-9:]{2,5})?)?$",
+    f"^(?:{DATE})?(?:(?:^|[{DATE_ENDS}][a{DATE_ENDS}]*)",
+    f"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?(?:[-+., ]{_AFTER})?",
+    f"(?:(?:([ap])[.]?m[.]?(?: {_ZONE})?|{_ZONE}){_AFTER})?)?$",
 )
 GRAMMAR = "".join(GRAMMAR_PARTS)
 
-# Notations beside the formats. The first applies before them, and the second after.
-YEAR_LAST, MONTH_NAMES = "year last", "month names"
-# A format is two or three of these, with or without a space between them for any separator.
-_FIELDS = {
-    "Y": "([0-9]{4})",
-    "y": "(%s)",
-    "m": "([0-9]{1,2})",
-    "b": "([a-z]{3})[a-z]*",
-    "d": "([0-9]{1,2})(?:st|nd|rd|th)?",
+# This notation goes on with a zone. It refuses a text whose offset is another zone's.
+ZONE = "zone "
+# They apply in this order, and before the formats, such as "%d %m %Y".
+NOTATIONS: dict[str, tuple[Step, ...]] = {
+    "no-break space": (Replace(("\u00a0", "\u202f"), " "),),
+    "weekday": (
+        Strip((*_WEEKDAY_NAMES, "thurs", "thur", "tues", *map(str.lower, WEEKDAYS))),
+        Strip((".,", ".", ",")),
+    ),
+    "ordinals": tuple(Replace((ending,), ending[:-2]) for ending in ("1st", "2nd", "3rd", "th")),
+    "month names": tuple(
+        Replace(
+            tuple(dict.fromkeys([name, name[: 3 + (number == 9)], name[:3]])),
+            f"{MONTH_MARK}{number:02}",
+        )
+        for number, name in enumerate(_MONTH_NAMES, 1)
+    ),
+    "day marks": (
+        Replace(("\u65e5", "\uc77c")),
+        Replace(("\u5e74 ", "\u6708 ", "\ub144 ", "\uc6d4 "), " "),
+        Strip(ends=("\u6708", "\uc6d4")),
+    ),
+    "spaced separators": (Replace((" - ", " / ", ", ", ". "), " "),),
+    "double spaces": (Replace(("  ",), " "),),
+    # A column of dates such as 20240131 gets a fraction wherever it has gaps.
+    "last point": (Strip(ends=(".0", ".")),),
+    "year last": (Move("*:* ", "####"), Strip(), Reorder("Yb d"), Reorder("Yd b")),
 }
-_CENTURIES = {"19": "69|[7-9][0-9]", "20": "[0-5][0-9]|6[0-8]"}
-_SEPARATOR = "[-/., \u5e74\u6708\ub144\uc6d4]+"
-_WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
-
-
-class Moment(NamedTuple):
-    """A time of day alone has no `day`, and a date alone is at midnight."""
-
-    day: date | None
-    seconds: int
 
 
 def is_format(name: str) -> bool:
@@ -54,44 +85,73 @@ def is_format(name: str) -> bool:
     return bool(is_known) and fields in ("dmy", "my") and not name.endswith(" ")
 
 
-@cache
-def rewrites(notation: str) -> tuple[Rewrite, ...]:
-    if notation == YEAR_LAST:
-        return (Rewrite("^(.*) ([0-9]+:[0-9:]+)(?: [^ ]+)? ([0-9]{4})$", r"\1 \3 \2"),)
-    if notation == MONTH_NAMES:
-        return tuple(Rewrite(f"-{name.lower()}-", f"-{n}-") for n, name in enumerate(MONTHS, 1))
-    fields: list[str] = re.findall("%(.)", notation)
-    body = re.sub("%(.)| ", lambda found: _FIELDS.get(found[1], _SEPARATOR), notation)
-    if " " not in notation:
-        # A column of such numbers gets a fraction wherever it has gaps.
-        body = body.replace("{1,2}", "{2}") + "(?:[.]0+)?"
-    group = {field.lower().replace("b", "m"): f"\\{n}" for n, field in enumerate(fields, 1)}
-    if "d" in group:
-        pattern = f"^{_WEEKDAY}{body}[.\u65e5\uc77c]?($|[t ,_])"
-        day = f"{group['y']}-{group['m']}-{group['d']}\\4"
-    else:
-        pattern, day = f"^{body}[\u6708\uc6d4]?$", f"{group['y']}-{group['m']}-1"
-    if "y" not in fields:
-        return (Rewrite(pattern, day),)
-    return tuple(Rewrite(pattern % years, century + day) for century, years in _CENTURIES.items())
+def is_notation(name: str) -> bool:
+    is_zone = name.startswith(ZONE) and zone_named(name.removeprefix(ZONE)) is not None
+    return name in NOTATIONS or is_format(name) or is_zone
 
 
-def parse_moment(text: str, notations: Iterable[str] = ()) -> Moment | None:
-    """The moment that a trimmed cell spells, or None if it spells none."""
-    text = text.lower()
-    for name in notations:
-        for pattern, replacement in rewrites(name):
-            text = re.sub(pattern, replacement, text)
-    if not text or not (found := re.fullmatch(GRAMMAR, text)):
+def zone_named(name: str) -> tzinfo | None:
+    """A zone such as `Europe/Berlin` or `+05:30`, if this machine knows it."""
+    try:
+        return (
+            ZoneInfo(name)
+            if is_place(name)
+            else datetime.strptime(name.replace("UTC", "Z"), "%z").tzinfo
+        )
+    except (KeyError, ValueError, OSError):
         return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
+
+
+def is_place(zone: str) -> bool:
+    """Whether its offsets must be looked up."""
+    return zone != "UTC" and not zone.startswith(("+", "-"))
+
+
+def offset_minutes(zone: str) -> int:
+    """Of a zone that is no place."""
+    return int((datetime.now(zone_named(zone)).utcoffset() or timedelta()).total_seconds()) // 60
+
+
+@cache
+def steps_of(notations: tuple[str, ...]) -> tuple[Step, ...]:
+    steps: list[Step] = []
+    for name in notations:
+        if name.startswith(ZONE):
+            steps += _zone_steps(name.removeprefix(ZONE))
+        else:
+            steps += NOTATIONS.get(name) or [Reorder(name.replace("%", ""))]
+    return tuple(steps)
+
+
+def _zone_steps(name: str) -> list[Step]:
+    # The year is past, so a new law on summer time changes no emitted file.
+    seasons = (datetime(2024, month, 1, tzinfo=zone_named(name)) for month in (1, 7))
+    own = []
+    for offset in sorted({moment.isoformat()[19:] for moment in seasons}):
+        own += [offset, offset.replace(":", "")] + [offset[:3]] * offset.endswith(":00")
+        own += ["z", "utc", "gmt"] * (offset == "+00:00")
+    return [Strip(ends=tuple(own)), Become(("*:*(+|-)*", "*:*(z|utc|gmt)"), UNREADABLE)]
+
+
+def parse_moment(text: str, needs: Needs, notations: Iterable[str] = ()) -> datetime | None:
+    """The moment that a trimmed cell spells, or None. A time alone is on the first day of all."""
+    text = rewrite_text(text.lower(), steps_of(tuple(notations)))
+    if needs == "date" and text[10:11] in DATE_ENDS:
+        text = text[:10]
+    if not (text and (found := re.fullmatch(GRAMMAR, text)) and (found[1] or needs == "time")):
+        return None
+    year, month, day = (1, 1, 1) if needs == "time" else map(int, found.groups()[:3])
+    hour, minute, second = (int(part or 0) for part in found.groups()[3:6])
     if found[7]:
         hour = hour % 12 + 12 * (found[7] == "p")
     try:
-        moment = datetime(*((year, month, day) if found[1] else (1, 1, 1)), hour, minute, second)
+        return datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
     except ValueError:
         return None
-    return Moment(moment.date() if found[1] else None, 3600 * hour + 60 * minute + second)
+
+
+def seconds_of(moment: datetime) -> int:
+    return 3600 * moment.hour + 60 * moment.minute + moment.second
 
 
 def date_number(day: date) -> int:

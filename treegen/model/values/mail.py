@@ -42,17 +42,14 @@ _CODECS = {
 }
 
 
-def message_fields(
-    message: bytes | Message,
-    codecs: dict[str, str] = _CODECS,
-) -> dict[str, str]:
+def message_fields(message: bytes | Message) -> dict[str, str]:
     """What the sender wrote, without attachments, delivery records or spam marks."""
     if isinstance(message, bytes):
         message = email.message_from_bytes(message)
 
     def header(*names: str) -> str:
         text = _header(message, *names)
-        return _ENCODED_WORDS.sub(lambda match: _decode_words(match[0], codecs), text)
+        return _ENCODED_WORDS.sub(lambda match: _decode_words(match[0]), text)
 
     parts = list(_parts(message))
     return {
@@ -60,7 +57,7 @@ def message_fields(
         "from": header("from"),
         "to": header("to", "cc"),
         "list": header("list-id", "mailing-list", "x-mailing-list"),
-        "body": _body(parts, codecs),
+        "body": _body(parts),
         "traits": _traits(message, parts),
     }
 
@@ -93,16 +90,16 @@ def _header(message: Message, *names: str) -> str:
     return " ".join(data.decode("utf-8", "replace").split())
 
 
-def _decode_words(text: str, codecs: dict[str, str]) -> str:
+def _decode_words(text: str) -> str:
     try:
-        return "".join(_decode(*chunk, codecs) for chunk in decode_header(text))
+        return "".join(_decode(*chunk) for chunk in decode_header(text))
     except HeaderParseError:
         return text
 
 
-def _decode(data: bytes, charset: str | None, codecs: dict[str, str]) -> str:
+def _decode(data: bytes, charset: str | None) -> str:
     charset = (charset or "utf-8").lower()
-    codec = next((c for c in codecs if re.fullmatch(codecs[c], charset)), charset)
+    codec = next((c for c in _CODECS if re.fullmatch(_CODECS[c], charset)), charset)
     try:
         return data.decode(codec, "replace")
     except (LookupError, ValueError):
@@ -125,20 +122,20 @@ def _parts(message: Message) -> Iterator[Message]:
             yield part
 
 
-def _body(parts: list[Message], codecs: dict[str, str]) -> str:
+def _body(parts: list[Message]) -> str:
     texts = []
     for part in parts:
         if _is_attached(part):
             continue
         if part.get_content_type() == "text/html":
-            visible = _INLINE_TAG.sub("", _HIDDEN.sub("", _part_text(part, codecs)))
+            visible = _INLINE_TAG.sub("", _HIDDEN.sub("", _part_text(part)))
             texts.append(html.unescape(_TAG.sub(" ", visible)))
         elif part.get_content_maintype() in ("text", "multipart"):
-            texts.append(_part_text(part, codecs))
+            texts.append(_part_text(part))
     return "\n".join(texts)
 
 
-def _part_text(part: Message, codecs: dict[str, str]) -> str:
+def _part_text(part: Message) -> str:
     part = copy.copy(part)
     charset = _CHARSET.search(_header(part, "content-type"))
     encoding = _header(part, "content-transfer-encoding")
@@ -150,4 +147,4 @@ def _part_text(part: Message, codecs: dict[str, str]) -> str:
         return ""
     if not text.isascii() and data == text.encode("raw-unicode-escape"):
         return text  # The message was parsed from a str, which is decoded already.
-    return _decode(data, charset[1] if charset else None, codecs)
+    return _decode(data, charset[1] if charset else None)

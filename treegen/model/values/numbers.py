@@ -1,9 +1,18 @@
 """The one number grammar, and the notations that are rewritten into it."""
 
-import re
 from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
+
+from treegen.model.values.steps import (
+    Become,
+    Cut,
+    Move,
+    Replace,
+    Step,
+    Strip,
+    Ungroup,
+    rewrite_text,
+)
 
 # Trimmed from both ends of every cell. These are the blanks that `float` skips.
 BLANKS = " \t\n\v\f\r"
@@ -12,61 +21,47 @@ GRAMMAR = r"[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
 
 # In lower case. These are missing among numbers, whether or not training saw them.
 NO_NUMBER = (
-    *("?", "na", "n/a", "n.a.", "null", "nan", "<na>", "\\n", "none", "nil", "missing"),
+    *("?", "na", "n/a", "n.a.", "null", "nan", "-nan", "<na>", "\\n", "none", "nil", "missing"),
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
     *(".", "-", "--", "---", "\u2013", "\u2014"),
 )
 
-CURRENCY_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|US[$]|R[$]|kr|z\u0142"
-_SIGN = "[$\u00a3\u00a5\u20a0-\u20bf]"
-ACCOUNTING_ZERO = f"^({_SIGN}[ \u00a0]*-|-[ \u00a0]*{_SIGN})$"
+CURRENCIES = (
+    *("USD", "EUR", "GBP", "CHF", "JPY", "CNY", "INR", "CAD", "AUD", "US$", "R$", "kr", "z\u0142"),
+    *("$", "\u00a3", "\u00a5", *map(chr, range(0x20A0, 0x20C0))),
+)
+# These notations go on with what they drop: "unit month", "currency USD $".
+UNIT, CURRENCY = "unit ", "currency "
+NO_BREAK, BAND = "no-break space", "band"
 
+_BELOW = "<|\u2264|under|Under|below|Below|less than|Less than|up to|Up to"
+_ABOVE = (">=", ">", "\u2265", "over", "Over", "above", "Above", "more than", "More than")
+_AND_MORE = tuple(f" {a} {b}" for a in ("or", "and") for b in ("more", "over", "older", "above"))
 
-class Rewrite(NamedTuple):
-    """Replaces every match. Patterns keep to what Python, RE2, Tcl, Java and JavaScript share."""
-
-    pattern: str
-    replacement: str
-
-
-_END = "-?[$\u00a3\u20ac]?(?:[0-9.,]*[0-9]|inf)"
-_BELOW = "<=?|\u2264|[Uu]nder|[Bb]elow|[Ll]ess than|[Uu]p to"
-_ABOVE = ">=?|\u2265|[Oo]ver|[Aa]bove|[Mm]ore than"
-# Between the two ends of a band: 18-24, 18 to 24, (18, 24].
-BAND = f"^[(\\[]?({_END})(?: ?[-\u2013] ?| to |, )({_END})[)\\]]?$"
-# A notation such as "unit month" drops that unit, or its plural. Units apply first.
-UNIT = "unit "
-
-# A model names its notations, so no pattern ever comes from a model file.
-# They apply in this order. A band stands for its lower bound.
-NOTATIONS = {
-    "band": Rewrite(BAND, r"\1"),
-    "top band": Rewrite(
-        f"^(?:{_ABOVE}) ?({_END})$|^({_END})(?: ?[+]| (?:or|and) (?:more|over|older|above))$",
-        r"\1\2",
+NOTATIONS: dict[str, tuple[Step, ...]] = {
+    NO_BREAK: (Replace(("\u00a0", "\u202f"), " "), Strip()),
+    # A band stands for its lower bound: 18-24, 18 to 24, (18, 24], 65+, under 18.
+    BAND: (
+        Become((f"({_BELOW})*#*", "*#* (or|and) (less|under|younger|below)*"), "-inf"),
+        Replace(_AND_MORE, "+"),
+        Replace((" to ", ", ", "\u2013"), "-"),
+        Strip((*_ABOVE, "(", "["), ("+",)),
+        Cut("-"),
+        Cut("+"),
+        Strip(),
     ),
-    "bottom band": Rewrite(
-        f"^(?:{_BELOW}) ?{_END}$|^{_END} (?:or|and) (?:less|under|younger|below)$", "-inf"
-    ),
-    "no-break space": Rewrite("^\u00a0+|\u00a0+$", ""),
-    "accounting zero": Rewrite(ACCOUNTING_ZERO, "0"),
-    "currency code": Rewrite(f"[ \u00a0]?({CURRENCY_CODES})[ \u00a0]*", ""),
-    "currency": Rewrite(f"[ \u00a0]?{_SIGN}[ \u00a0]*", ""),
-    "percent": Rewrite("[ \u00a0\u202f]?%$", ""),
-    "minus sign": Rewrite("^\u2212", "-"),
-    "bracketed negative": Rewrite("^[(]([^()]*)[)]$", r"-\1"),
-    "trailing minus": Rewrite("^([^-]+)-$", r"-\1"),
-    "thousands lakh": Rewrite(",([0-9]{2}),", r"\1"),
-    # Before four digits or more, a mark is no separator, and is put back.
-    "thousands comma": Rewrite("(,[0-9]{4})|,([0-9]{3})", r"\1\2"),
-    "thousands point": Rewrite("([.][0-9]{4})|[.]([0-9]{3})", r"\1\2"),
-    "thousands space": Rewrite("[ \u00a0\u202f]([0-9]{3})", r"\1"),
-    "thousands apostrophe": Rewrite("['\u2019]([0-9]{3})", r"\1"),
-    "decimal comma": Rewrite(",", "."),
+    "accounting zero": (Become(("-",), "0"),),
+    "percent": (Strip(ends=("%",)),),
+    "minus sign": (Replace(("\u2212",), "-"),),
+    "bracketed negative": (Replace(("(",), "-"), Strip(ends=(")",))),
+    "trailing minus": (Move("*#*", "-"), Strip()),
+    "spaced sign": (Replace(("- ",), "-"),),
+    "thousands comma": (Ungroup(","),),
+    "thousands point": (Ungroup("."),),
+    "thousands space": (Ungroup(" "),),
+    "thousands apostrophe": (Replace(("\u2019",), "'"), Ungroup("'")),
+    "decimal comma": (Replace((",",), "."),),
 }
-
-
-BANDS = ("band", "top band", "bottom band")
 
 
 def is_unit(name: str) -> bool:
@@ -75,21 +70,32 @@ def is_unit(name: str) -> bool:
     return unit != name and 0 < len(unit) <= 20 and is_plain
 
 
+def is_notation(name: str) -> bool:
+    first, *symbols = name.split(" ")
+    is_currency = f"{first} " == CURRENCY and symbols and set(symbols) <= set(CURRENCIES)
+    return name in NOTATIONS or is_unit(name) or bool(is_currency)
+
+
 @cache
-def rewrite(notation: str) -> Rewrite:
-    if notation in NOTATIONS:
-        return NOTATIONS[notation]
-    unit = re.sub("[./]", r"[\g<0>]", notation.removeprefix(UNIT))
-    # The plural of a symbol is another unit: m and ms.
-    plural = "s?" if len(unit) > 1 else ""
-    return Rewrite(f"([0-9+])[ \u00a0]?{unit}{plural}($|[ +-])", r"\1\2")
+def steps_of(notations: tuple[str, ...]) -> tuple[Step, ...]:
+    """A model names its notations, so no pattern ever comes from a model file."""
+    steps: list[Step] = []
+    for name in notations:
+        if name.startswith(CURRENCY):
+            steps += Replace(tuple(name.split(" ")[1:])), Strip()
+        elif name.startswith(UNIT):
+            unit = name.removeprefix(UNIT)
+            # The plural of a symbol is another unit: m and ms.
+            steps.append(Strip(ends=(f"{unit}s", unit) if len(unit) > 1 else (unit,)))
+        else:
+            steps += NOTATIONS[name]
+    return tuple(steps)
 
 
 def parse_number(text: str, notations: Iterable[str] = ()) -> float | None:
     """The double that a trimmed cell spells, or None if it spells none."""
-    for name in notations:
-        text = re.sub(*rewrite(name), text)
-    if not text.isascii() or "_" in text:
+    text = rewrite_text(text, steps_of(tuple(notations)))
+    if not text.isascii() or "_" in text or text != text.strip():
         return None
     try:
         return float(text)

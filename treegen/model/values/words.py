@@ -125,13 +125,3 @@ def text_with(token: str) -> str:
     if kind_of(token) == PREFIXES:
         return f"{token[:-1]}qq"
     return f"qq{token}" if token.startswith("@") else token.replace(DIGIT_MARK, "7")
-
-
-def implied_tokens(token: str) -> set[str]:
-    """Others that every text with this token has, where its feature is split into their kinds."""
-    if kind_of(token) == PREFIXES:
-        return set(prefixes(token[:-1])) - {token}
-    if kind_of(token) == ADDRESSES:
-        # An address ends at a letter outside ASCII, where a word goes on.
-        return {token[token.rindex("@") :]} - {token} if "@" in token else set()
-    return words(token, (PREFIXES,)) - {token}

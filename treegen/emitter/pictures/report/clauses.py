@@ -84,7 +84,7 @@ class Clauses:
         if condition.others:
             remaining = frozenset(feature.values) - values
             if len(remaining) <= len(values):
-                values, states = remaining, states + ["a new value"] * (not feature.sources)
+                values, states = remaining, states + ["a new value"] * (not feature.is_dated)
             else:
                 verb, states = "is anything but", ["blank"] * (not condition.missing)
         shown = tuple(map(quoted, in_order(values, feature)))
@@ -114,9 +114,9 @@ def _parts(conditions: Iterable[Condition]) -> Iterator[Condition]:
 def _range(name: str, condition: Numbers, feature: Feature) -> Clause:
     if not (condition.has_numbers and (limits := spelled_bounds(condition, feature))):
         return _presence(name, condition.has_numbers, condition.missing)
-    words = _SIGNS_OF.get(feature.reading, _SIGNS)
+    words = _SIGNS_OF.get(feature.scale, _SIGNS)
     parts = [
-        f"{words[sign]} {text if feature.reading or abs(number) < _GROUPED_FROM else amount(number)}"
+        f"{words[sign]} {text if feature.scale or abs(number) < _GROUPED_FROM else amount(number)}"
         for (sign, text), (_, number) in zip(limits, bounds(condition, feature))
     ]
     subject = f"the start of {name}" if feature.is_banded else name

@@ -34,7 +34,7 @@ def fields(model: Model) -> list[Field]:
 
 def _field(column: str, features: Sequence[Feature]) -> Field:
     name, key, first = visible(column), json.dumps(column), features[0]
-    if readings := {feature.reading for feature in features if feature.sources}:
+    if readings := {feature.scale for feature in features if feature.is_dated}:
         parts = [_DAY] * (readings != {"time"}) + [_TIME] * bool(readings & {"time", "hours"})
         return Field(name, "number", key, [], f"such as {' '.join(parts)}")
     if first.values:

@@ -9,9 +9,9 @@ from treegen.learner.kernel.constants import BEST_BRANCH, LOSS, TIE
 from treegen.learner.kernel.grow import grow
 from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.parameters import Parameters
+from treegen.learner.objectives import ErrorCount
 from treegen.learner.problem import Problem
 from treegen.learner.settings import Settings
-from treegen.learner.task import Classification
 from treegen.learner.trees.assemble import FittedTree
 from treegen.learner.trees.compact.distillation import with_synthetic_cases
 from treegen.learner.trees.compact.reorder import reordered
@@ -100,7 +100,7 @@ def _parameters(problem: Problem, settings: Settings) -> Parameters:
         parameters = replace(parameters, min_cases=0.5, cut_penalty=0.1, set_penalty=0.3)
     elif settings.spends:
         parameters = replace(parameters, cut_penalty=0.1, set_penalty=0.3)
-    if not isinstance(problem.task, Classification):
+    if not isinstance(problem.objective, ErrorCount):
         least = max(
             _least_cases(problem, settings) * (0.5 if problem.is_augmented else 1),
             parameters.min_cases * problem.is_augmented,
@@ -111,7 +111,7 @@ def _parameters(problem: Problem, settings: Settings) -> Parameters:
 
 def _least_cases(problem: Problem, settings: Settings) -> float:
     """The real cases that a rule needs. One odd case must not get a score or number of its own."""
-    if settings.min_cases or isinstance(problem.task, Classification):
+    if settings.min_cases or isinstance(problem.objective, ErrorCount):
         return settings.min_cases
     return min(_LEAST_CASES, problem.whole_weight / 20)
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Codes, Doubles, Rows
-from treegen.learner.folds import dealt
+from treegen.learner.folds import assign_folds
 from treegen.learner.kernel.array_tree import ArrayTree
 from treegen.learner.kernel.constants import LOG_LOSS, MEAN, TEXT
 from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.router import Router
+from treegen.learner.objectives import ErrorCount
 from treegen.learner.problem import Problem
-from treegen.learner.task import Classification
 from treegen.learner.trees.compact.boosting import booster_of
 from treegen.learner.trees.compact.forest import forest_of
 
@@ -65,21 +65,21 @@ def with_synthetic_cases(problem: Problem, learn: _Learn) -> Matrix:
     """Add synthetic cases, unless they would not improve the plain tree from `learn`."""
     if not (count := _synthetic_count(problem.real)):
         return problem.real
-    real, task = _distinct(problem.real), problem.task
+    real, objective = _distinct(problem.real), problem.objective
     progress.report("Making synthetic cases")
     teach: _Teach | None
     if teacher := problem.teacher:
 
         def teach(cases: Matrix) -> Doubles:
-            return task.taught(teacher(problem.columns_of(cases)), problem.cases)
+            return objective.taught(teacher(problem.columns_of(cases)), problem.cases)
 
-    elif isinstance(task, Classification):
+    elif isinstance(objective, ErrorCount):
         teach = _forest(real, learn)
     else:
         teach = _booster(real, learn)
     if teach is None:
         return problem.real
-    if isinstance(task, Classification):
+    if isinstance(objective, ErrorCount):
         return _with_classes(real, teach, count)
     return _with_targets(real, teach, count)
 
@@ -122,7 +122,7 @@ def _booster(real: Matrix, learn: _Learn) -> _Teach | None:
         or plain_loss(real.weights, real.weights) <= _CLEAN_VARIANCE * variance
     ):
         return None
-    folds = dealt(real.weights, _BOOSTED_FOLDS)
+    folds = assign_folds(real.weights, _BOOSTED_FOLDS)
     booster = booster_of(real, folds)
     plain = min(variance, sum(plain_loss(*fold) for fold in folds))
     return booster.targets if booster.loss < plain * (1 - _LEAST_LEAD / weight) else None
@@ -219,7 +219,7 @@ def _held_out_loss(cases: Matrix, learn: Callable[[Matrix], ArrayTree]) -> float
     """The Brier score, by cross-validation, of the class shares that each answer stands for."""
     classes = cases.class_count
     pairs = np.zeros(classes**2)
-    for kept, held_out in dealt(cases.weights, _FOLDS):
+    for kept, held_out in assign_folds(cases.weights, _FOLDS):
         tree = learn(replace(cases, weights=kept))
         pairs += np.bincount(
             Router(cases, tree).classes() * classes + cases.labels, held_out, len(pairs)

@@ -1,4 +1,4 @@
-"""The task: what a tree is fitted to, and by which loss. `answers/` words its leaves."""
+"""What a tree is fitted to, and by which loss. `answers/` labels its leaves."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +12,7 @@ from treegen.learner.kernel.array_tree import ArrayTree
 from treegen.learner.kernel.constants import ENTROPY, LABEL, LOG_LOSS, MEAN, SQUARED_ERROR
 from treegen.learner.kernel.matrix import Matrix, matrix_of
 from treegen.learner.kernel.pruner import ErrorBound
-from treegen.learner.outliers import tamed
+from treegen.learner.outliers import clip_outliers
 from treegen.model.tree import Node, Tally
 
 # Labels synthetic cases, given as columns by name: with a number each, or each class's chances.
@@ -23,7 +23,7 @@ _LEAST_CHANCE = 1e-6
 
 
 @dataclass(frozen=True)
-class Classification:
+class ErrorCount:
     """A None among the answers stands for all other classes, and passes a record on.
 
     stakes  what an error costs on a case of each class, where they differ
@@ -49,7 +49,7 @@ class Classification:
     def leaf(self, tree: ArrayTree, node: int, tally: Tally, taught: ArrayTree | None) -> Node:
         return Node(self.answers[int(tree.nodes[node, LABEL])], tally, tally)
 
-    def reopened(self, leaf: Node, cases: Matrix) -> Node:
+    def relabel(self, leaf: Node, cases: Matrix) -> Node:
         """An old leaf with one of today's answers, in place of a lost class or an abstention."""
         if leaf.label in self.answers:
             return leaf
@@ -86,7 +86,7 @@ class _Averaging:
     def bound(self, confidence: float) -> ErrorBound:
         return ErrorBound(1)
 
-    def reopened(self, leaf: Node, cases: Matrix) -> Node:
+    def relabel(self, leaf: Node, cases: Matrix) -> Node:
         return leaf
 
     def estimate(self, leaf: Node, cases: Matrix, rows: Rows) -> float:
@@ -94,7 +94,7 @@ class _Averaging:
 
 
 @dataclass(frozen=True)
-class Ranking(_Averaging):
+class LogLoss(_Averaging):
     """The target is 1 for the positive class, and the loss is the log loss in bits.
 
     rate  the positive class's share of all the weight
@@ -134,7 +134,7 @@ class Ranking(_Averaging):
 
 
 @dataclass(frozen=True)
-class Regression(_Averaging):
+class SquaredError(_Averaging):
     """The target is standardised, and the loss is its squared error.
 
     For medians, the tree is fitted to the labels' ranks, which a long tail cannot pull.
@@ -170,14 +170,14 @@ class Regression(_Averaging):
     def _fitted(self, numbers: Doubles, cases: Dataset) -> Doubles:
         assert cases.targets is not None
         if not self.by_median:
-            return tamed(numbers, cases)
+            return clip_outliers(numbers, cases)
         levels, codes = np.unique(cases.targets, return_inverse=True)
         weights = np.bincount(codes, cases.weights)
         ranks: Doubles = np.interp(numbers, levels, np.cumsum(weights) - weights / 2)
         return ranks
 
 
-Task = Classification | Ranking | Regression
+Objective = ErrorCount | LogLoss | SquaredError
 
 
 def effective_share(weights: Doubles, factors: Doubles) -> float:

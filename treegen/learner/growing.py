@@ -13,7 +13,7 @@ from treegen.model.schema import Feature
 from treegen.model.tree import Tree
 
 
-class Shaped(NamedTuple):
+class Grown(NamedTuple):
     """`problem` has any synthetic cases that were made. A list has no `fit`."""
 
     tree: Tree
@@ -21,14 +21,14 @@ class Shaped(NamedTuple):
     fit: FittedTree | None = None
 
 
-def shaped(
+def grow_tree(
     problem: Problem, settings: Settings, old: Tree = (), schema: Mapping[str, Feature] = {}
-) -> Shaped:
+) -> Grown:
     """`schema` is the old tree's."""
     if settings.algorithm == "list":
-        return Shaped(rule_list(problem, settings, old), problem)
+        return Grown(rule_list(problem, settings, old), problem)
     algorithm = ALGORITHMS[settings.algorithm]
     problem = problem if problem.is_augmented else algorithm.augment(problem, settings)
     fit = algorithm.fit(problem, settings)
     tree = updated_tree(old, schema, problem, settings, fit) if old else assemble(fit, problem)
-    return Shaped(tree, problem, fit)
+    return Grown(tree, problem, fit)
