@@ -60,17 +60,20 @@ class LearnKeywords(ReadKeywords, total=False):
     policy: FilePath | None
 
 
-class EmitKeywords(TypedDict, total=False):
-    name: str | None
-    dialect: str | None
-    table: str | None
-    explain: bool | None
-    templates: FilePath | None
+class CodeKeywords(TypedDict, total=False):
     inputs: Literal["typed", "text"] | None
     strict: bool | None
     tests: bool | None
     expression: bool | None
     answer: str | Iterable[str] | None
+
+
+class EmitKeywords(CodeKeywords, total=False):
+    name: str | None
+    dialect: str | None
+    table: str | None
+    explain: bool | None
+    templates: FilePath | None
 
 
 class UpdateKeywords(LearnKeywords, total=False):

@@ -11,7 +11,7 @@ from typing_extensions import Unpack
 
 from treegen.engines.database import ENGINE_OPTIONS, resolve_source
 from treegen.errors import OptionError
-from treegen.keywords import ColumnName, EmitKeywords, FilePath, LearnKeywords, ReadKeywords
+from treegen.keywords import CodeKeywords, ColumnName, FilePath, LearnKeywords, ReadKeywords
 from treegen.model import storage
 from treegen.model.model import Model
 from treegen.model.recipe import NEW_RECIPE, EmitOptions, ReadOptions
@@ -270,14 +270,21 @@ def from_sklearn(
 def emit(
     model: Model,
     target: str = "python",
-    **options: Unpack[EmitKeywords],
+    *,
+    name: str | None = None,
+    explain: bool = False,
+    dialect: str | None = None,
+    table: str | None = None,
+    templates: FilePath | None = None,
+    **options: Unpack[CodeKeywords],
 ) -> str:
     """The model as source text. Python is run against the model, unless `templates` made it."""
     from treegen.project.build import source_text
 
     require_models(model)
     with accept(options, EMITTING):
-        wording = with_options(EmitOptions(), options)
+        named = {"name": name, "explain": bool(explain), "dialect": dialect, "table": table}
+        wording = with_options(EmitOptions(), {**options, **named, "templates": templates})
         return source_text(model, str(target), wording)
 
 
