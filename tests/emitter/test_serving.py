@@ -177,3 +177,11 @@ def test_a_bare_case_takes_nan_among_codes_as_missing():
     )
     query = f"SELECT {sql} FROM records"
     assert runner("duckdb").score(query, {"x": "DOUBLE"}, [(math.nan,), (3.0,)]) == [("d",), ("c",)]
+
+
+def test_a_decomposed_accent_finds_its_value():
+    model, cells = model_of(["Caf\u00e9", "th\u00e9", "eau"]), ["Cafe\u0301", "the\u0301", "eau"]
+    for classify in classifiers(model):
+        assert [classify({"x": cell}) for cell in cells] == [*"abc"]
+    assert treegen.predict(model, [{"x": cell} for cell in cells]) == [*"abc"]
+    assert in_sql("duckdb", model, "TEXT", cells, inputs="text") == [*"abc"]

@@ -14,5 +14,7 @@ def test_unchanged_data_is_accepted_counted_and_changes_no_rule(name, project):
     old = treegen.load(name)
     assert old.rule_count > 1
     assert [finding.kind for finding in treegen.check(name).findings] == ["unchecked"]
-    assert treegen.update_files(name) and treegen.load(name).trees == old.trees
+    # Format 1 took bands for categories.
+    options = {"categorical": "size"} if name.startswith("dated") else {}
+    assert treegen.update_files(name, **options) and treegen.load(name).trees == old.trees
     assert treegen.check(name).findings == []

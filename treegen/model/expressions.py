@@ -10,6 +10,7 @@ from datetime import datetime
 from enum import Enum
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
+from unicodedata import normalize
 
 from typing_extensions import Self
 
@@ -155,6 +156,8 @@ class Category(Operation):
                 both = zip(forms, map(lowered.get, pair))
                 table |= {text: value for texts, value in both for text in texts if value}
         table |= {text.lower(): value for text, value in self.variants.items()}
+        # An accent may be a character of its own, as some systems save it.
+        table |= {normalize(form, t): v for t, v in table.items() for form in ("NFC", "NFD")}
         # Languages disagree on the lower case of a last sigma, and of a dotted I.
         table |= {
             t.replace("\u03c2", "\u03c3").replace("i\u0307", "i"): v for t, v in table.items()
