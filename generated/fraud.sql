@@ -45,10 +45,14 @@ WITH ruled AS (
   ) AS d
   CROSS JOIN LATERAL (SELECT
     CASE
+      WHEN isfinite(try_cast(t."age"::VARCHAR AS DOUBLE)) AND instr(t."age"::VARCHAR, '_') = 0
+        THEN t."age"::VARCHAR::DOUBLE
       WHEN instr(d."no_number", '|' || lower(trim(t."age"::VARCHAR, E' \t\n\x0b\f\r') COLLATE C) || '|') = 0
         THEN CAST(translate(t."age"::VARCHAR, '_(', '??') AS DOUBLE)
     END AS "age",
     CASE
+      WHEN isfinite(try_cast(t."amount"::VARCHAR AS DOUBLE)) AND instr(t."amount"::VARCHAR, '_') = 0
+        THEN t."amount"::VARCHAR::DOUBLE
       WHEN instr(d."no_number", '|' || lower(trim(t."amount"::VARCHAR, E' \t\n\x0b\f\r') COLLATE C) || '|') = 0
         THEN CAST(translate(t."amount"::VARCHAR, '_(', '??') AS DOUBLE)
     END AS "amount",

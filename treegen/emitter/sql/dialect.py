@@ -57,6 +57,7 @@ class Dialect:
     is_text       whether a value is text, if the engine would compare that with a number
     typed_number  a column of numbers as a double, if its text would lose digits
     lacks         takes a list between bars and a text, and holds where the text is not listed
+    is_plain      whether a cell is a finite number as it stands, if that is far quicker to tell
     digits        takes a text, and spoils it where only this engine would read a number
     try_number    takes a text, and gives NULL for no number, if a cast would not be an error
     try_date      the same for YYYY-MM-DD and no date
@@ -94,6 +95,7 @@ class Dialect:
     is_text: str | None = None
     typed_number: str | None = None
     lacks: str = "instr({}, '|' || {} || '|') = 0"
+    is_plain: str | None = None
     digits: str = "{}"
     try_number: str | None = None
     try_date: str | None = None

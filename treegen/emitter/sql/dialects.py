@@ -111,6 +111,7 @@ DUCKDB = Dialect(
         " THEN timezone(%(zone)s, %(column)s::TIMESTAMPTZ%(shift)s) ELSE %(column)s::TIMESTAMP END"
     ),
     cast_trims=True,
+    is_plain="isfinite(try_cast(%(column)s::VARCHAR AS DOUBLE)) AND instr(%(column)s::VARCHAR, '_') = 0",
     digits="translate({}, '_(', '??')",
     not_nan="NULLIF({}::DOUBLE, 'NaN')",
     failure="error(%(message)s)",
