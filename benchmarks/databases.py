@@ -59,7 +59,8 @@ def built(folder: Path, rows: int, planted: bool = False) -> list[object]:
 
 
 def measured(source: list[object], saved: Path, planted: bool = False) -> list[object]:
-    cost = cost_of([*TREEGEN, "build", *map(str, source), "--model", saved, "--force"])
+    flags = ["--algorithm", "list", "--positive", "rare"] * planted
+    cost = cost_of([*TREEGEN, "build", *map(str, source), *flags, "--model", saved, "--force"])
     model = treegen.load(saved)
     held_out = pa.table(duckdb.sql(mixed(HELD_OUT, 10**10, planted)))
     accuracy = treegen.evaluate(held_out, model=model).accuracy

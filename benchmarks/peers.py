@@ -65,6 +65,17 @@ def ydf(train: str, test: str = "") -> None:
         print(model.evaluate(pd.read_csv(test)).accuracy, (model.num_nodes() + 1) // 2)
 
 
+def lightgbm(train: str, positive: str, leaves: str) -> None:
+    """One tree of so many leaves."""
+    import lightgbm
+
+    frame = pd.read_csv(train)
+    is_positive = frame.pop("class") == positive
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
+    options = {"objective": "binary", "num_leaves": int(leaves), "verbose": -1}
+    lightgbm.train(options, lightgbm.Dataset(frame, is_positive), num_boost_round=1)
+
+
 def sklearn_numbers(train: str) -> None:
     from sklearn.tree import DecisionTreeRegressor
 

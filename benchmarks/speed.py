@@ -1,8 +1,9 @@
 """treegen beside its peers, as whole processes in one run.
 
-    python benchmarks/speed.py [large] [small] [shapes] [tasks] [text] [predict]
+    python benchmarks/speed.py [large] [small] [shapes] [ranking] [numbers] [text] [predict]
 
-TREEGEN_LARGE may name a CSV to use in place of the made-up million rows; its label is `class`.
+TREEGEN_LARGE may name a CSV to use in place of the made-up million rows; its label is `class`, and
+TREEGEN_POSITIVE names the class to rank.
 """
 
 import json
@@ -115,10 +116,18 @@ def shapes(work: Path) -> None:
     print_table("Awkward shapes", ("", "at a quarter", "in full", "growth (4 is linear)"), rows)
 
 
-def tasks(work: Path) -> None:
+def ranking(work: Path) -> None:
     (_, train), _ = large_tables(work)
-    ranking = build(train, work / "scores.py", "--positive", "c2")
-    _duel("Ranking a million rows", ranking, "a plain build", build(train, work / "rules.py"))
+    positive = os.environ.get("TREEGEN_POSITIVE", "c2")
+    ours = (*TREEGEN, "build", train, "--positive", positive, "-o", work / "scores.py")
+    leaves = json.loads(output_of((*ours, "--json")))["pruned"]["leaves"]
+    peer = (*PEERS, "lightgbm", train, positive, str(leaves))
+    _duel(f"Ranking a million rows, in {leaves:,} leaves", ours, "pandas + LightGBM", peer, ROUNDS)
+    churn = build(public_data() / "rare/churn-telco.csv", work / "churn.py", "--positive", "yes")
+    _duel("A budget on 7,000 rows", (*churn, "--max-flagged", "0.05"), "without", churn, ROUNDS)
+
+
+def numbers(work: Path) -> None:
     data = made(work, "amounts", 1_000_000)
     for name in ("ydf", "sklearn"):
         peer = (*PEERS, f"{name}_numbers", data)
@@ -141,8 +150,8 @@ def predict(work: Path) -> None:
     _duel("Predicting a million rows", ours, "pandas + scikit-learn", peer)
 
 
-def _duel(title: str, ours: Command, name: str, peer: Command) -> None:
-    costs = race({"treegen": ours, name: peer}, 1)
+def _duel(title: str, ours: Command, name: str, peer: Command, rounds: int = 1) -> None:
+    costs = race({"treegen": ours, name: peer}, rounds)
     rows = [
         (
             who,
@@ -157,7 +166,7 @@ def _duel(title: str, ours: Command, name: str, peer: Command) -> None:
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[Path], None]] = {
-        part.__name__: part for part in (large, small, shapes, tasks, text, predict)
+        part.__name__: part for part in (large, small, shapes, ranking, numbers, text, predict)
     }
     with tempfile.TemporaryDirectory() as folder:
         for chosen in sys.argv[1:] or parts:

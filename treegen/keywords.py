@@ -30,6 +30,7 @@ class ReadKeywords(FileKeywords, total=False):
 
 class LearnKeywords(ReadKeywords, total=False):
     weight: ColumnName | None
+    relative_weight: ColumnName | None
     numeric: Columns
     categorical: Columns
     text: Columns

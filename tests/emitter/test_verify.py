@@ -85,7 +85,7 @@ def test_probes_reach_their_leaves_and_miss_none():
     for seed in range(60):
         model = random_model(seed)
         made = list(probes(model))
-        assert all(model.predict(record) == label for record, label in made if label)
+        assert all(model.predict(record) == rule.label for record, rule in made if rule)
         reached = {route(model, record)[-1] for record, _ in made}
         assert reached >= {route(model, record)[-1] for record in random_records(model, 0)}
 

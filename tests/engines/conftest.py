@@ -10,8 +10,6 @@ import duckdb
 import pytest
 from support.runners import spark
 
-from treegen.learner.trees.compact import distillation
-
 ENGINES = [
     "duckdb",
     "sqlite",
@@ -19,12 +17,6 @@ ENGINES = [
     pytest.param("postgres", marks=pytest.mark.services),
     pytest.param("spark", marks=pytest.mark.services),
 ]
-
-
-@pytest.fixture(autouse=True)
-def as_for_a_large_sample(monkeypatch):
-    """A million rows get no synthetic cases, which would take most of these tests' time."""
-    monkeypatch.setattr(distillation, "_synthetic_count", lambda *_: 0)
 
 
 @pytest.fixture

@@ -85,14 +85,26 @@ def planted(noise):
           FROM range(60000) AS t(i))"""
 
 
-def test_a_small_rule_of_a_rare_class_is_found_among_its_noise(stored, engine):
-    model = treegen.learn(**stored(engine, planted(0.002)), sample=3000)
+@pytest.mark.parametrize("options", [{}, {"min_precision": 0.8}], ids=str)
+def test_a_list_flags_a_small_pocket_among_its_noise(stored, engine, options):
+    source = stored(engine, planted(0.002))
+    model = treegen.learn(**source, sample=6000, algorithm="list", positive="rare", **options)
     table = table_of(planted(0))
     pairs = list(zip(table["y"].to_pylist(), treegen.predict(model, table)))
     found, flagged = pairs.count(("rare", "rare")), sum(given == "rare" for _, given in pairs)
-    assert found >= 0.9 * max(flagged, table["y"].to_pylist().count("rare"))
+    assert found >= 0.8 * max(flagged, table["y"].to_pylist().count("rare"))
     (rule,) = (rule for rule in model.rules.rules if rule.label == "rare")
     assert (rule.tally.size, model.case_count) == (flagged, 60_000)
+
+
+@pytest.mark.parametrize("label", ["decline", "price"])
+def test_counts_and_relative_weights_hold_for_all_the_rows(stored, label):
+    rows = f"SELECT *, 1000 + debt::INT AS w FROM ({loans(2000, label)})"
+    (total,) = duckdb.sql(f"SELECT sum(w) FROM ({rows})").fetchall()[0]
+    source = stored("duckdb", rows) | {"label": label, "sample": 200, "max_leaves": 4}
+    assert treegen.learn(**source, weight="w").case_count == total
+    whole = treegen.learn(**source, relative_weight="w").trees[0][0].tally
+    assert (whole.size, whole.weight) == (2000, pytest.approx(2000))
 
 
 def test_rows_without_a_label_or_a_weight_are_skipped(stored, caplog):

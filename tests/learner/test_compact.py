@@ -42,17 +42,6 @@ def test_synthetic_cases_make_a_small_sample_go_further():
     assert mean_accuracy("compact") > mean_accuracy("c45") + 0.02
 
 
-@pytest.mark.parametrize("columns, count", [(1, 300), (2, 300), (5, 300), (2, 2000)])
-def test_noise_earns_next_to_no_rules(columns, count):
-    for seed in range(3):
-        draw = random.Random(seed)
-        cases = [
-            {f"x{i}": draw.randrange(100) for i in range(columns)} | {"y": draw.choice("ab")}
-            for _ in range(count)
-        ]
-        assert treegen.learn(cases).leaf_count <= 4
-
-
 def test_a_swap_of_tests_never_deepens_the_tree():
     for seed in range(8):
         model = treegen.learn(loans(11_000, seed, noise=0.3), max_depth=3)

@@ -7,9 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from support.cases import csv_text, load, saved
 from support.places import EXAMPLES, ROOT
@@ -19,12 +17,7 @@ import treegen
 from treegen.learner.kernel import criterion
 from treegen.learner.kernel import grow as growing
 from treegen.learner.kernel.constants import (
-    BEST_BRANCH,
-    FEATURE,
-    KIND,
-    LABEL,
     LARGEST_BRANCH,
-    LEAF,
     LOW,
 )
 from treegen.learner.kernel.matrix import matrix_of
@@ -45,8 +38,8 @@ for parts in json.loads(sys.argv[1]):
         for p, part in enumerate(parts) for c, count in enumerate(part) for _ in range(count)
     ]))
     splitter = Splitter(matrix, Parameters(LARGEST_BRANCH, by_ratio=False, min_cases=1))
-    splitter.use(matrix, sorted_cases(matrix))
-    splitter.enter(0, len(matrix), 1)
+    splitter.use(matrix, sorted_cases(matrix, None))
+    splitter.enter(0, len(matrix))
     splitter.best_feature()
     bits = splitter.criterion.impurity, splitter.test_bits[0], splitter.test_split_bits[0]
     print(*(each / len(matrix) for each in bits))
@@ -118,25 +111,6 @@ def test_the_bounds_never_skip_the_best_cut(seed):
     matrix = matrix_of(load(cases, weight="w"))
     root = growing.grow(matrix, Parameters(LARGEST_BRANCH, False, 0, max_depth=1)).nodes[0]
     assert remaining(matrix.levels[root[LOW]]) == pytest.approx(min(map(remaining, range(80))))
-
-
-def shape(tree):
-    nodes = tree.nodes[tree.preorder()]
-    return [(n[LABEL],) if n[KIND] == LEAF else (n[FEATURE], n[KIND]) for n in nodes.tolist()]
-
-
-@pytest.mark.parametrize("copies", [1, 500])
-def test_subsampling_keeps_the_winner(copies):
-    """In canonical order the copies of a row are neighbours, which must not bias the sample."""
-    cases = [case for case in loans(40_000 // copies, noise=0.1) for _ in range(copies)]
-    matrix, parameters = matrix_of(load(cases)), Parameters(
-        BEST_BRANCH, False, 1, 2, value_sets=True
-    )
-    sampled, plain = (
-        growing.grow(matrix, replace(parameters, subsamples=s)) for s in (True, False)
-    )
-    assert shape(sampled) == shape(plain)
-    assert np.array_equal(sampled.sums[sampled.preorder()], plain.sums[plain.preorder()])
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "compact"])

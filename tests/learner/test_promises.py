@@ -84,3 +84,25 @@ def test_a_share_may_be_a_percentage():
     )
     with pytest.raises(treegen.OptionError, match="15%"):
         treegen.learn(rows, abstain_below=15)
+
+
+@pytest.mark.parametrize(
+    "labels, options",
+    [(("no", "yes"), {}), (("no", "yes"), {"positive": "yes"}), ((1.5, 9.5), {"numeric": "y"})],
+    ids=["classes", "scores", "numbers"],
+)
+def test_a_policy_that_overrules_the_data_says_so(labels, options, caplog):
+    def rows(pocket):
+        is_high = ((i % 100 < 20 or i % 100 in pocket) != (i % 7 == 0) for i in range(2000))
+        return [{"income": i % 100, "y": labels[high]} for i, high in enumerate(is_high)]
+
+    toward = "" if "numeric" in options else 'toward = "yes"'
+    falling = policy(f'[monotone]\n{toward}\nfalling = ["income"]')
+    agreed = treegen.learn(rows(()), policy=falling, **options)
+    assert treegen.lint(agreed) and "monotone]" not in caplog.text
+    model = treegen.learn(rows(range(70, 80)), policy=falling, **options)
+    (found,) = treegen.lint(model).findings
+    (rule,) = (r for r in model.rules.rules if model.leaf_for({"income": 75}) in r.leaves.values())
+    assert (found.kind, found.rule) == ("overruled", rule.number)
+    assert '[monotone] has "income"' in found.message and found.message in caplog.text
+    assert 'overruled by monotone "income"' in treegen.emit(model)

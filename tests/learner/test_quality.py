@@ -1,27 +1,40 @@
-"""Accuracy and size on public tables, with every third row held out."""
+"""Quality and size on public tables, with every third row held out."""
 
 import csv
 
 import pytest
-from support.planted import accuracy
 
 import treegen
 
 
-# About a point of accuracy and a fifth of the leaves are to spare.
+def held_out(path, **options):
+    csv.field_size_limit(2**30)
+    with path.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    model = treegen.learn([row for i, row in enumerate(rows) if i % 3], **options)
+    return treegen.evaluate(rows[::3], model=model)
+
+
+# About a point of quality, or two of average precision, and a quarter of the leaves are to spare.
 @pytest.mark.parametrize(
-    "name, least_accuracy, most_leaves",
+    "name, options, figure, least, most_leaves",
     [
-        ("adult", 0.858, 36),
-        ("credit-a", 0.86, 7),
-        ("hypothyroid", 0.992, 9),
-        ("segment", 0.947, 34),
-        ("soybean", 0.91, 43),
+        ("tables/adult", {}, "accuracy", 0.858, 36),
+        ("tables/credit-a", {}, "accuracy", 0.86, 7),
+        ("tables/hypothyroid", {}, "accuracy", 0.992, 9),
+        ("tables/segment", {}, "accuracy", 0.947, 34),
+        ("tables/soybean", {}, "accuracy", 0.91, 43),
+        ("rare/churn-calls", {"positive": "yes"}, "average_precision", 1, 1),
+        ("rare/mortgage", {"positive": "yes"}, "average_precision", 1, 1),
+        ("numbers/autompg", {"numeric": "target"}, "r2", 1, 1),
+        ("numbers/concrete", {"numeric": "target"}, "r2", 1, 1),
+        ("text/sms-spam", {}, "accuracy", 1, 1),
+        ("text/reuters-grain", {}, "accuracy", 1, 1),
     ],
 )
-def test_the_default_stays_accurate_and_small(public_data, name, least_accuracy, most_leaves):
-    with (public_data / "tables" / f"{name}.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
-    model = treegen.learn([row for i, row in enumerate(rows) if i % 3], "class")
-    assert accuracy(model, rows[::3]) >= least_accuracy
-    assert model.leaf_count <= most_leaves
+def test_the_default_stays_good_and_small(public_data, name, options, figure, least, most_leaves):
+    found = held_out(public_data / f"{name}.csv", **options)
+    assert found.figures[figure] >= least and found.leaves <= most_leaves, (
+        found.figures[figure],
+        found.leaves,
+    )

@@ -120,9 +120,8 @@ def test_each_leaf_has_its_mean_and_loss(criterion):
 
 @CRITERIA
 def test_both_prunings_keep_the_signal_alone(criterion):
-    """With cases enough for subsampling."""
     cases, matrix = sample(0, SIGNALS[SUBSET], criterion, count=9000, weights=[1])
-    tree = grown(matrix, subsamples=True)
+    tree = grown(matrix)
     planted = total_loss(matrix, [SIGNALS[SUBSET](case) for case in cases])
     for pruned in pruned_at(tree, 30), Pruner(matrix, tree, False).prune(ErrorBound(1), 30):
         assert pruned.leaf_count() == 2 < tree.leaf_count()

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support.cases import csv_text, saved
 from support.planted import accuracy, loans, node_tests
 
 import treegen
@@ -100,3 +101,66 @@ def test_weights_beyond_the_arithmetic_are_refused(algorithm, weight, factor):
     cases = gappy_loans(lambda draw: weight)
     with pytest.raises(treegen.DataError, match="too large or too small"):
         treegen.learn(cases, algorithm=algorithm, weight="w", class_weight={"refer": factor})
+
+
+def counted():
+    """A GROUP BY table of 100,000 loans. The young default at 9%, the others at 2%."""
+    rates = {(age, zone): 90 if age < 30 else 20 for age in range(20, 70) for zone in "AB"}
+    return [
+        {"age": age, "zone": zone, "n": n, "y": y}
+        for (age, zone), bad in rates.items()
+        for n, y in [(bad, "bad"), (1000 - bad, "good")]
+    ]
+
+
+def test_every_figure_of_counted_rows_goes_by_the_counts(project):
+    data = saved(project, csv_text([counted()[0], *map(dict.values, counted())]), "counted.csv")
+    model = treegen.build(data, "r.py", weight="n", positive="bad").model
+    assert '# 20,000 cases, 1,800 "bad"' in treegen.emit(model)
+    assert treegen.check("r.tree.json") and not treegen.drift(model, data)
+    for found in treegen.evaluate(data, model=model), treegen.evaluate(
+        data, weight="n", positive="bad", folds=5
+    ):
+        assert (found.cases, found.precision["bad"]) == (100_000, pytest.approx(0.09))
+        assert found.roc_auc == pytest.approx(0.67, abs=0.01)
+
+
+def survey(scale=1):
+    draw = random.Random(0)
+    rows = [{f"q{i}": draw.randint(1, 99) for i in range(5)} for _ in range(600)]
+    return [
+        row
+        | {
+            "w": scale * draw.randint(800, 2500),
+            "y": "ab"[(row["q0"] > 50) ^ (draw.random() < 0.2)],
+        }
+        for row in rows
+    ]
+
+
+def test_relative_weights_buy_no_rules_and_have_no_scale():
+    large, small = (treegen.learn(survey(scale), relative_weight="w") for scale in (1, 2**-40))
+    assert large.trees == small.trees
+    assert (large.rule_count, large.case_count) == (2, 600)
+    assert 500 < treegen.evaluate(survey(), relative_weight="w", folds=2).cases < 600
+
+
+def test_relative_weights_decide_labels_and_figures():
+    rows = [
+        {"x": "same", "w": w, "y": y} for w, y in [(0.009, "a"), (0.001, "b"), (0.001, "b")] * 200
+    ]
+    model = treegen.learn(rows, relative_weight="w")
+    assert model.predict({}) == "a"
+    assert treegen.evaluate(rows, model=model).accuracy == pytest.approx(9 / 11, abs=0.005)
+
+
+def test_only_a_survey_s_weights_earn_the_note(caplog):
+    treegen.learn(counted(), weight="n")
+    assert "--relative-weight" not in caplog.text
+    assert treegen.learn(survey(), weight="w").rule_count <= 10
+    assert '--relative-weight "w"' in caplog.text
+
+
+def test_a_column_is_one_kind_of_weight():
+    with pytest.raises(treegen.OptionError, match="Choose one"):
+        treegen.learn(survey(), weight="w", relative_weight="q1")

@@ -244,7 +244,9 @@ def distill(
 
     with accept(options, LEARNING.keys() - ENGINE_OPTIONS):
         refuse_all_but(
-            options, LEARNING.keys() - {"weight"}, "Each case is one question to the model"
+            options,
+            LEARNING.keys() - {"weight", "relative_weight"},
+            "Each case is one question to the model",
         )
         recipe = recipe_with(
             NEW_RECIPE, {"keep_case": True, **options, "label": label, "algorithm": algorithm}

@@ -115,6 +115,11 @@ def _renumbered(codes: Codes) -> tuple[Rows, Codes]:
     return np.flatnonzero(occurs) - 1, np.cumsum(occurs, dtype=np.int32)[codes]
 
 
+def are_counts(weights: Doubles) -> bool:
+    """Whether they are whole numbers, which a double adds up exactly."""
+    return not (weights % 1).any() and bool(weights.sum() < 2**53)
+
+
 Column = NumberColumn | CategoryColumn | TextColumn
 
 
@@ -124,7 +129,9 @@ class Dataset:
 
     labels    each case's position in `classes`
     weights   each case's weight, above zero
+    counts    how many cases each row is, where --weight gives whole numbers
     weight_scale  the cases that a weight of 1 is worth, in judging what is chance
+    worth     in a database's sample, what a unit of each case's weight stands for in the table
     left_out  the columns that are not features, each with the reason
     notes     sentences on what was assumed, merged or skipped in reading
     examples  raw records, as the emitted code will get them: all, or a spread of many
@@ -140,7 +147,9 @@ class Dataset:
     labels: Codes
     weights: Doubles
     columns: tuple[Column, ...]
+    counts: Doubles | None = None
     weight_scale: float = 1.0
+    worth: Doubles | None = None
     sources: tuple[Path, ...] = ()
     from_mail: bool = False
     left_out: Mapping[str, str] = field(default_factory=dict)
@@ -172,9 +181,17 @@ class Dataset:
             labels=self.labels[rows],
             weights=self.weights[rows],
             columns=columns,
+            counts=None if self.counts is None else self.counts[rows],
+            worth=None if self.worth is None else self.worth[rows],
             targets=None if self.targets is None else self.targets[rows],
             extras={name: column.take(rows) for name, column in self.extras.items()},
         )
+
+    def part(self, shares: Doubles) -> "Dataset":
+        """This share of each of the first rows, without those that have none."""
+        taken, own = self.take(np.flatnonzero(shares)), shares[shares > 0]
+        counts = None if taken.counts is None else np.round(taken.counts * own)
+        return replace(taken, weights=taken.weights * own, counts=counts)
 
     def code_block(self) -> Codes:
         """A row of codes for each number and category. After `take`, this copies nothing."""
@@ -188,6 +205,22 @@ class Dataset:
     def trimmed(self) -> "Dataset":
         """The same cases, without the values and words that none of them has."""
         return replace(self, columns=tuple(column.trimmed() for column in self.columns))
+
+    @property
+    def case_counts(self) -> Doubles:
+        return np.ones(len(self)) if self.counts is None else self.counts
+
+    @property
+    def real_weights(self) -> Doubles:
+        """At the classes' rates in the whole table, where these cases are a sample of one."""
+        return self.weights if self.worth is None else self.weights * self.worth
+
+    def count_of(self, rows: Rows) -> int:
+        return len(rows) if self.counts is None else int(self.counts[rows].sum())
+
+    def class_counts(self, rows: Rows) -> dict[str, int]:
+        counts = np.bincount(self.labels[rows], None if self.counts is None else self.counts[rows])
+        return dict(zip(self.classes, map(int, counts)))
 
     @property
     def column_named(self) -> dict[str, Column]:

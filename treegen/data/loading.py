@@ -1,5 +1,6 @@
 """Loading labelled cases for training, from any source into a Dataset."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from treegen.data.arrays import Mask, is_in, stripped
 from treegen.data.block import Block, concatenate
-from treegen.data.dataset import CategoryColumn, Dataset, Doubles
+from treegen.data.dataset import CategoryColumn, Dataset, Doubles, are_counts
 from treegen.data.fingerprint import Fingerprint
 from treegen.data.infer import checks
 from treegen.data.infer.categories import missing_cells
@@ -138,12 +139,19 @@ def load_dataset(
         # They hold for new records too, in the columns where training had no use for them.
         change = {"missing": lambda cell: tuple(sorted({*cell.missing, *markers}))}
         columns = [replace(c, feature=c.feature.changed(Cell, **change)) for c in columns]
+    scale = 1.0
+    if options.relative_weight is not None:
+        weights = weights / weights.max()
+        weights *= len(weights) / math.fsum(weights)
+        scale = len(weights) / math.fsum(weights**2)
     return Dataset(
         label=label_name,
         classes=label.feature.values,
         labels=labels,
         weights=weights,
         columns=tuple(columns),
+        counts=weights if options.weight is not None and are_counts(weights) else None,
+        weight_scale=scale,
         from_mail=table.source.holds == "mail",
         left_out=left_out,
         notes=collected(MOST_NOTES),
@@ -175,8 +183,11 @@ def column_roles(
     """The label, and the option that names each column, under the table's own names."""
     named, origin = table.named, table.source.name
     flags: dict[str, str] = {}
-    if options.weight is not None:
-        flags[find_column(str(options.weight), named, origin, "--weight")] = "weight"
+    if None not in (options.weight, options.relative_weight):
+        raise OptionError("Choose one of --weight and --relative-weight.")
+    if (weight := options.weight_column) is not None:
+        flag = "--relative-weight" if options.weight is None else "--weight"
+        flags[find_column(str(weight), named, origin, flag)] = "weight"
     for flag in ("ignore", *KINDS):
         present = match_names(list(map(str, getattr(options, flag))), named, origin)
         for given in map(str, getattr(options, flag)):

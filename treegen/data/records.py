@@ -17,7 +17,7 @@ from treegen.data.block import Block, RawColumn, Source
 from treegen.data.dataset import CategoryColumn, Column, Doubles
 from treegen.data.infer.dates import declared_formats
 from treegen.data.infer.grouping_columns import extra_column
-from treegen.data.infer.labels import read_targets
+from treegen.data.infer.labels import read_targets, read_weights
 from treegen.data.infer.new_records import encode_features, encode_labels
 from treegen.data.names import column_name, find_column, match_names, quoted_list
 from treegen.data.notes import collected, collecting, note
@@ -44,6 +44,7 @@ class Batch:
     targets  in place of `labels` where there are no classes; NaN where a record has none
     extras   the other columns that were asked for, each with codes of this batch's own
     late     keys of these records that the headers lack
+    weights  those of the records, where they were asked for and have the column
     others   those of the optional features that the records have, and that could be read
     """
 
@@ -58,6 +59,7 @@ class Batch:
     extras: Mapping[str, Column] = field(default_factory=dict)
     late: tuple[str, ...] = ()
     others: Mapping[str, Column] = field(default_factory=dict)
+    weights: Doubles | None = None
 
     def __len__(self) -> int:
         return self.size
@@ -74,6 +76,7 @@ def read_records(
     date_format: Sequence[str] = (),
     optional: Sequence[Feature] = (),
     keys: Sequence[str] = (),
+    weight: str | None = None,
 ) -> Iterator[Batch]:
     """At least one batch, which may be empty. `label` names a column of true `classes`.
 
@@ -110,6 +113,8 @@ def read_records(
                 n: extra_column(n, _column(block, own), block, reading, formats)
                 for n, own in found.items()
             }
+            weighed = match_names([weight] if weight else [], block.named, source.name)
+            weights = next((read_weights(own, block, reading) for own in weighed.values()), None)
             notes = collected()
         yield Batch(
             size=len(block),
@@ -123,6 +128,7 @@ def read_records(
             extras=extra,
             late=tuple(n for n in block.named if n not in shown and source.has_own_columns),
             others=_optional_columns(optional, block, reading),
+            weights=weights,
         )
 
 

@@ -39,32 +39,32 @@ def _text_hash(text: str) -> int:
 
 
 def copy_groups(cases: Dataset) -> Rows:
-    """For each case, the first that it is a copy of, or else itself.
+    """For each row that chance would hardly repeat, the first of its copies, and for others -1.
 
     Labels have no say. Nor has a date, such as a snapshot's, where the rest is beyond chance.
     """
-    groups = np.arange(len(cases))
+    groups = np.full(len(cases), -1)
     undated = tuple(column for column in cases.columns if not column.feature.is_dated)
     for columns in dict.fromkeys([cases.columns, undated]):
         hashes = value_hashes(columns, len(cases))
         _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)
-        if len(firsts) < len(cases):
-            groups = np.where(is_improbable(replace(cases, columns=columns)), firsts[equal], groups)
+        are_copies = is_improbable(replace(cases, columns=columns), len(firsts))
+        groups = np.where(are_copies, firsts[equal], groups)
     return groups
 
 
-def is_improbable(cases: Dataset) -> Mask:
-    """The rows that chance would hardly give twice, if the columns were independent."""
+def is_improbable(cases: Dataset, draws: int) -> Mask:
+    """The rows that so many draws would hardly give again, if the columns were independent."""
     categories = [column for column in cases.columns if isinstance(column, CategoryColumn)]
     finest = max(categories, key=lambda c: (c.value_count, c.feature.name), default=None)
-    expected = np.full(len(cases), np.log(len(cases)))
+    expected, own = np.full(len(cases), np.log(draws)), cases.case_counts / cases.case_counts.sum()
     for column in cases.columns:
         if isinstance(column, TextColumn):
-            shares = np.log(np.bincount(column.words)[column.words] / len(cases))
-            expected += np.diff(np.append(0, shares.cumsum())[column.starts])
+            shares = np.bincount(column.words, np.repeat(own, np.diff(column.starts)))
+            expected += np.diff(np.append(0, np.log(shares[column.words]).cumsum())[column.starts])
         # A town's region adds nothing to the town.
         elif not (isinstance(column, CategoryColumn) and finest and _follows(column, finest)):
-            expected += np.log(np.bincount(column.codes)[column.codes] / len(cases))
+            expected += np.log(np.bincount(column.codes, own)[column.codes])
     return expected < math.log(_BEYOND_CHANCE)
 
 

@@ -20,7 +20,7 @@ from treegen.model.conditions import (
 from treegen.model.expressions import Category, Record
 from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions
-from treegen.model.rules.chains import lower
+from treegen.model.rules.chains import Rule, lower
 from treegen.model.rules.paths import Step, steps_of
 from treegen.model.schema import Feature
 from treegen.model.values.words import text_with
@@ -39,15 +39,15 @@ EdgeValues = Sequence[float | str | None]
 Cells = Mapping[str, EdgeValues]
 
 
-def probes(model: Model, per_leaf: int = EDGES) -> Iterator[tuple[Record, str | None]]:
-    """Each record, with the label of the leaf that it was made for, in the untidied trees.
+def probes(model: Model, per_leaf: int = EDGES) -> Iterator[tuple[Record, Rule | None]]:
+    """Each record, with the leaf that it was made for, in the untidied trees.
 
     With fewer than EDGES probes a leaf, the leaves take the edges in turn.
     """
     read = [feature for feature in model.tested_features if feature.scale]
     blank = dict.fromkeys(name for feature in model.tested_features for name in feature.columns)
-    for values, label in _values(model, per_leaf):
-        yield {**blank, **(spelled(values, read) if read else values)}, label
+    for values, rule in _values(model, per_leaf):
+        yield {**blank, **(spelled(values, read) if read else values)}, rule
 
 
 def is_refused(model: Model, record: Record, options: EmitOptions) -> bool:
@@ -91,20 +91,20 @@ def spelled(values: Record, features: Sequence[Feature], shift: int = 0) -> Reco
     return cells | {name: str(moment) for name, moment in moments.items()}
 
 
-def _values(model: Model, per_leaf: int) -> Iterator[tuple[Record, str | None]]:
+def _values(model: Model, per_leaf: int) -> Iterator[tuple[Record, Rule | None]]:
     ways: list[tuple[Region, Cells]] = [({}, {})]
     turns = count()
     for index in range(len(model.trees)):
         tree, reached, entering, ways = lower(model, index), set(), ways, []
         for region, start in entering:
             for step, cells, named in _leaves(steps_of(tree, region), start):
-                label = step.rule.label if step.rule else None
-                if label is None and len(ways) < _MOST_WAYS:
+                rule = step.rule if step.rule and step.rule.label is not None else None
+                if rule is None and len(ways) < _MOST_WAYS:
                     ways.append(({**region, **{c.key: c for c in step.conditions}}, cells))
                 if step.rule not in reached:
                     reached.add(step.rule)
-                    yield from ((_record(cells, next(turns)), label) for _ in range(per_leaf))
-                    yield from (({**_record(cells, 0), name: v}, label) for name, v in named)
+                    yield from ((_record(cells, next(turns)), rule) for _ in range(per_leaf))
+                    yield from (({**_record(cells, 0), name: v}, rule) for name, v in named)
 
 
 def _record(cells: Cells, turn: int) -> dict[str, object]:

@@ -11,7 +11,7 @@ from treegen.model.model import Model
 from treegen.model.recipe import EmitOptions
 from treegen.prose import listed, quoted, visible
 
-# Each of these probes goes to the predictor; a later one, only if it misses its leaf's label.
+# Each of these probes goes to the predictor; a later one, only if it misses its leaf's answer.
 _PREDICTED_PROBES = 500
 # The nodes past which a probe at every edge would take seconds.
 _LARGE = 3_000
@@ -37,10 +37,9 @@ def verify_python(
     for record in () if options.inputs == "typed" else examples:
         _compare(classify, model, record)
     is_large = sum(map(len, model.trees)) > _LARGE
-    for number, (record, label) in enumerate(probes(model, 1 if is_large else EDGES)):
-        is_due = number < _PREDICTED_PROBES or _outcome(classify, record) != (
-            label and model.task.answer(label)
-        )
+    for number, (record, rule) in enumerate(probes(model, 1 if is_large else EDGES)):
+        due = rule and _as_returned(model, rule.label, rule.score)
+        is_due = number < _PREDICTED_PROBES or _outcome(classify, record) != due
         if is_due and not is_refused(model, record, options):
             _compare(classify, model, record)
 
@@ -57,9 +56,9 @@ def _loaded(source: str, model: Model) -> Classify:
     return (lambda record: (classify(record), score(record))) if score else classify
 
 
-def _expected(model: Model, record: Record) -> object:
-    answer = model.predict(record)
-    return (answer, model.score(record)) if model.has_scores else answer
+def _as_returned(model: Model, label: str | None, score: float | None) -> object:
+    answer = model.task.answer(label or "")
+    return (answer, score) if model.has_scores else answer
 
 
 def _outcome(classify: Classify, record: Record) -> object:
@@ -70,7 +69,8 @@ def _outcome(classify: Classify, record: Record) -> object:
 
 
 def _compare(classify: Classify, model: Model, record: Record) -> None:
-    found, expected = _outcome(classify, record), _expected(model, record)
+    leaf = model.leaf_for(record)
+    found, expected = _outcome(classify, record), _as_returned(model, leaf.label, leaf.score)
     if found != expected:
         names = dict.fromkeys(n for f in model.tested_features for n in f.columns if n in record)
         cells = listed([f"{quoted(name)}: {record[name]!r:.60}" for name in names], 20)

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from treegen.engines.counting import Counter, RowGroup, cells_by_leaf, tally_of
-from treegen.engines.sampling import real_weights
 from treegen.learner.answers.evidence import to_report, with_leaves
 from treegen.learner.answers.finish import label_leaves
 from treegen.learner.answers.monotone import monotone_numbers
@@ -88,8 +87,8 @@ def _with_labels(
         # What one of its leaves passes on is what the later trees were learned from.
         return model
     if learning.positive is not None:
-        weights = real_weights(cases)
-        cases = replace(cases, weights=weights * (cases.weights.sum() / weights.sum()))
+        weights = cases.real_weights
+        cases = replace(cases, weights=weights * (cases.weights.sum() / weights.sum()), worth=None)
     task = objective_of(cases, learning)
 
     def labelled(leaf: Node) -> Node:

@@ -23,7 +23,7 @@ from treegen.model.expressions import Cell, ColumnType, Number
 from treegen.model.model import Model
 from treegen.model.schema import Feature
 from treegen.model.tasks import ANY_NUMBER
-from treegen.model.tree import Tally, Tree, combined
+from treegen.model.tree import Tally, combined
 from treegen.prose import counted, quoted
 
 # A numeric label is counted in bins on each side of its leaf's answer, which give a median too.
@@ -39,6 +39,7 @@ class RowGroup(NamedTuple):
 
     places: tuple[int, ...]
     key: int
+    rows: int
     tally: Tally
 
 
@@ -49,13 +50,11 @@ class Counter:
     sample: Sample
     cases: Dataset
 
-    def cells(self, model: Model, *others: Tree) -> list[RowGroup]:
-        """With the places in the model's trees, and then in any others."""
-        population = self.sample.population
+    def cells(self, model: Model) -> list[RowGroup]:
+        population, trees = self.sample.population, model.trees
         progress.report(f"Counting each rule's cases in {counted(population.survey.rows, 'row')}")
-        trees = (*model.trees, *others)
         places = [f"p{i}" for i in range(len(trees))]
-        rows, key, amounts = self.routed(model, trees), "k", {"w": self._largest[0]}
+        rows, key, amounts = self._routed(model), "k", {"w": self._largest[0]}
         if self.cases.targets is not None:
             rows += f" JOIN {self._answers(model)} ON a.leaf = {_answering_leaf(model)}"
             most = self._largest[1] + max(abs(float(label)) for label, _ in model.leaves())
@@ -81,19 +80,19 @@ class Counter:
             own, (code, count, *limbs) = row[: len(trees)], row[len(trees) :]
             totals = [_joined(limbs[i * _LIMBS :], scale, bits) for i, scale in enumerate(scales)]
             cells.append((own, code, count, totals or [count]))
+        if model.recipe.cases.relative_weight is not None:
+            mean = math.fsum(cell[3][0] for cell in cells) / sum(cell[2] for cell in cells)
+            cells = [(*cell[:3], [total / mean for total in cell[3]]) for cell in cells]
         return list(self._tallied(model, cells))
 
-    def routed(self, model: Model, trees: Sequence[Tree], also: Sequence[str] = ()) -> str:
+    def _routed(self, model: Model) -> str:
         """Each row's places `p0`..., weight `w`, and class `k` or number `y`, for after FROM.
 
-        The class or number is NULL where the row is no case. `also` has more expressions on `t`,
-        which come as `c0`... and need the table's own names.
+        The class or number is NULL where the row is no case.
         """
         population, table = self.sample.population, self.sample.population.table
-        leaves, fence = Leaves(model, trees, table.dialect), table.driver.fence
-        extra = [f"c{i}" for i in range(len(also))]
+        leaves, fence = Leaves(model, table.dialect), table.driver.fence
         inputs = [*leaves.inputs, f"{self._number(population.weight)} AS w"]
-        inputs += [f"{value} AS {alias}" for value, alias in zip(also, extra)]
         places = [f"{place} AS p{i}" for i, place in enumerate(leaves.places)]
         if self.cases.targets is None:
             codes = [(table.dialect.string(t), k) for t, k in self.sample.codes.items()]
@@ -106,7 +105,7 @@ class Counter:
         own = {population.label, population.weight}
         relation = population.relation(name for name in leaves.columns if name not in own)
         return (
-            f"(SELECT {', '.join([*places, *extra, 'w', label])} FROM "
+            f"(SELECT {', '.join([*places, 'w', label])} FROM "
             f"(SELECT {', '.join(inputs)} FROM {relation} AS t {fence}) AS f{join} {fence}) AS r"
         )
 
@@ -199,8 +198,8 @@ class Counter:
             for places, key, count, (weight, error, squares) in found:
                 index, position = list(path_of(model, places))[-1]
                 total = float(model.trees[index][position].label or "") * weight + error
-                tally = Tally({ANY_NUMBER: count}, {ANY_NUMBER: weight}, total, abs(error), squares)
-                yield RowGroup(places, key, tally)
+                sizes = {ANY_NUMBER: self._cases_in(count, weight)}, {ANY_NUMBER: weight}
+                yield RowGroup(places, key, count, Tally(*sizes, total, abs(error), squares))
             return
         classes, learning = self.sample.classes, model.recipe.learning
         labels = np.array([code for _, code, _, _ in found], np.int32)
@@ -213,11 +212,15 @@ class Counter:
         weights = np.array([sums[0] for *_, sums in found], float)
         cells = with_two_classes(Dataset("", classes, labels, weights, ()), learning)
         cells = weighted(replace(cells, classes=self.cases.classes), learning)
-        for (places, _, count, _), code, weight in zip(
+        for (places, _, count, sums), code, weight in zip(
             found, cells.labels.tolist(), cells.weights.tolist()
         ):
             name = cells.classes[code]
-            yield RowGroup(places, code, Tally({name: count}, {name: weight}))
+            tally = Tally({name: self._cases_in(count, sums[0])}, {name: weight})
+            yield RowGroup(places, code, count, tally)
+
+    def _cases_in(self, rows: int, weight: float) -> int:
+        return rows if self.cases.counts is None else math.ceil(weight)
 
 
 def path_of(model: Model, places: Sequence[int]) -> Iterator[tuple[int, int]]:

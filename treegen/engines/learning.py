@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from treegen import progress
 from treegen.data.dataset import Dataset
 from treegen.data.loading import load_dataset
@@ -16,12 +14,10 @@ from treegen.engines.counting import Counter, cells_by_leaf, tally_of
 from treegen.engines.database import Database
 from treegen.engines.population import Population
 from treegen.engines.sampling import Sample, sample_of
-from treegen.engines.small_rules import with_small_rules
 from treegen.engines.table import Table, opened
 from treegen.errors import DataError
 from treegen.learner.learn import learn
 from treegen.learner.routing import answering_leaves
-from treegen.learner.task_options import FLOORS
 from treegen.learner.update.retrain import retrain, under_old_names
 from treegen.model.model import Model
 from treegen.model.policy.proof import breaches
@@ -68,15 +64,10 @@ def learned(sample: Sample, cases: Dataset, recipe: Recipe, old: Model | None = 
     """From the sample's prepared cases. With `old`, this is an update."""
     if old and recipe.has_cases_of(old.recipe) and cases.policy == old.policy:
         return replace(old, recipe=recipe)
-    # Only all the rows, at their real rates, can tell where an operating point lies.
-    no_floors: dict[str, Any] = dict.fromkeys(FLOORS)
-    shaping = replace(recipe, learning=replace(recipe.learning, **no_floors))
-    model = retrain(old, cases, shaping) if old else learn(cases, shaping).model
-    chosen = replace(recipe.learning, algorithm=model.recipe.learning.algorithm)
-    recipe = replace(recipe, learning=chosen)
+    model = retrain(old, cases, recipe) if old else learn(cases, recipe).model
     cases = under_old_names(cases, old) if old else cases
     counter = Counter(sample, cases)
-    model, cells = with_small_rules(clear_evidence(replace(model, recipe=recipe), old), counter)
+    cells = counter.cells(model := clear_evidence(model, old))
     model = with_answers(model, cells, counter, old)
     _check_counts(model, cases, sample)
     for breach in breaches(model, model.policy):
@@ -84,7 +75,7 @@ def learned(sample: Sample, cases: Dataset, recipe: Recipe, old: Model | None = 
             f"By the counts of all the rows, the rules break the policy: {breach.message}. "
             "Learn from more of them with --sample, or fewer rules with --max-leaves."
         )
-    if skipped := sample.population.survey.rows - model.case_count:
+    if skipped := sample.population.survey.rows - sum(cell.rows for cell in cells):
         cause = " or with a weight of 0" * bool(sample.population.weight)
         progress.warn(f"Skipped {counted(skipped, 'row')} without a label{cause}.")
     return numbered_after(model, old) if old else model
@@ -94,7 +85,7 @@ def _check_counts(model: Model, cases: Dataset, sample: Sample) -> None:
     """The engine must find in each leaf at least the sampled rows that the model sends there."""
     for index, position, rows in answering_leaves(model, cases.column_named, len(cases)):
         tallied = model.trees[index][position].tally.cases
-        for name, count in zip(cases.classes, np.bincount(cases.labels[rows]).tolist()):
+        for name, count in cases.class_counts(rows).items():
             if count > tallied.get(name, 0):
                 table = sample.population.table
                 raise DataError(

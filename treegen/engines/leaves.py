@@ -27,13 +27,13 @@ class Leaves:
     columns  the columns that are read
     """
 
-    def __init__(self, model: Model, trees: Sequence[Tree], dialect: Dialect) -> None:
+    def __init__(self, model: Model, dialect: Dialect) -> None:
         self._features = features = model.feature_named
         self._string = dialect.string
         self._conditions = Conditions(dialect, features, self._value_of)
         # A text's addresses are read apart from its words.
         self._tests: dict[tuple[str, bool], list[Simple]] = defaultdict(list)
-        self.places = [self._case(tree, _sizes(tree), 0) for tree in trees]
+        self.places = [self._case(tree, _sizes(tree), 0) for tree in model.trees]
         self.inputs = [
             "\n".join([*reading(features[name], tests, dialect), f"AS f{place}"])
             for place, ((name, _), tests) in enumerate(self._tests.items())

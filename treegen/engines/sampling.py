@@ -21,11 +21,9 @@ from treegen.errors import DataError
 from treegen.learner.learn import prepared
 from treegen.learner.task_options import with_two_classes
 from treegen.model.recipe import CaseOptions, Recipe
-from treegen.model.schema import Feature
 from treegen.prose import quoted
 
 _STRATUM = "treegen stratum"
-_WORTH = Feature.of_numbers("treegen worth")
 # With so many rows expected of each class, none is ever missed.
 _LEAST_QUOTA = 30
 
@@ -56,26 +54,10 @@ class Sample:
             most = np.zeros(labels.max() + 1)
             np.maximum.at(most, labels, stands_for)
             worth = most[labels]
-        levels, codes = np.unique(worth, return_inverse=True)
-        dataset = replace(
-            dataset,
-            weights=dataset.weights * (stands_for / worth),
-            extras={
-                **dataset.extras,
-                _WORTH.name: NumberColumn(_WORTH, codes.astype(np.int32) + 1, levels),
-            },
-        )
+        dataset = replace(dataset, weights=dataset.weights * (stands_for / worth), worth=worth)
         cases, recipe = prepared(dataset, recipe)
         both = f"{recipe.fingerprint} {self.population.survey.digest}"
         return cases, replace(recipe, fingerprint=hashlib.sha256(both.encode()).hexdigest())
-
-
-def real_weights(cases: Dataset) -> Doubles:
-    """The weight in the whole table that each prepared case stands for."""
-    worth = cases.extras[_WORTH.name]
-    assert isinstance(worth, NumberColumn)
-    weights: Doubles = cases.weights * worth.levels[worth.codes - 1]
-    return weights
 
 
 def sample_of(

@@ -8,8 +8,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from treegen.data.dataset import CategoryColumn, Codes, Dataset, NumberColumn, Rows
+from treegen.data.repeats import is_improbable
 from treegen.learner.kernel import criterion
 from treegen.model.model import Model
+from treegen.model.policy.overruled import overruling
+from treegen.model.recipe import flag
 from treegen.model.tasks import Classification
 from treegen.prose import counted, listed, quoted, visible
 
@@ -22,9 +25,10 @@ _SLOW_UNCOMPILED_CELLS = 20_000
 _LEAKING, _NEARLY_REPEATING = 0.04, 0.2
 # A class is hardly ever answered if the rules find less than this share of its cases.
 _HARDLY_EVER = 0.2
+_MOST_OVERRULED = 3
 
 
-def notes_before(cases: Dataset) -> Iterator[str]:
+def notes_before(cases: Dataset, weight: str | None) -> Iterator[str]:
     if not criterion.COMPILED and len(cases) * len(cases.columns) > _SLOW_UNCOMPILED_CELLS:
         yield (
             "treegen was installed without a C compiler, so learning is about 100 times slower. "
@@ -33,7 +37,14 @@ def notes_before(cases: Dataset) -> Iterator[str]:
     if cases.weights.sum() < len(cases) / 2:
         yield (
             f"The weights add up to {cases.weights.sum():.3g} over {counted(len(cases), 'row')}. "
-            "A weight of 1 counts as one case, so small weights give a small tree; scale them up."
+            "A weight of 1 counts as one case, so small weights give a small tree. "
+            "If their scale means nothing, use --relative-weight."
+        )
+    elif weight and _look_like_a_survey(cases):
+        yield (
+            f"Each row counts as {cases.weights.mean():,.0f} cases on average, though hardly two "
+            "are alike, so the rules and their figures look surer than they are. If these are a "
+            f"survey's weights, use --relative-weight {quoted(weight)}."
         )
     columns = [c for c in cases.columns if isinstance(c, NumberColumn | CategoryColumn)]
     rows = _sample([cases.labels, *(column.codes for column in columns)])
@@ -45,6 +56,14 @@ def notes_before(cases: Dataset) -> Iterator[str]:
                 f"Possible leakage: {name} all but gives the label away. If it is not known "
                 f"when a record is classified, leave it out with --ignore {name}."
             )
+
+
+def _look_like_a_survey(cases: Dataset) -> bool:
+    """Counted rows share their values by chance. A survey's respondents do not."""
+    some = cases.take(np.arange(min(len(cases), _LEAK_SAMPLE)))
+    if np.median(some.weights if some.counts is None else some.counts) <= 2:
+        return False
+    return bool(is_improbable(some, len(cases)).mean() > 0.5)
 
 
 def _sample(columns: list[Codes]) -> Rows:
@@ -84,6 +103,11 @@ def _nearly_repeats(column: NumberColumn | CategoryColumn, cases: Dataset) -> bo
 
 
 def notes_after(model: Model) -> Iterator[str]:
+    if model.policy.rising or model.policy.falling:
+        overruled = [rule for rule in model.rules.rules if rule.overruled]
+        yield from map(overruling, overruled[:_MOST_OVERRULED])
+        if more := overruled[_MOST_OVERRULED:]:
+            yield f"The policy overrules {counted(len(more), 'more rule')}; treegen lint lists all."
     if type(model.task) is not Classification:
         return
     if all(label == model.task.abstain for label, _ in model.leaves()):
@@ -112,7 +136,8 @@ def _data_flags(model: Model) -> list[str]:
     recipe = model.recipe
     flags = [os.path.relpath(path) for path in recipe.sources] or ["DATA"]
     flags += ["--label", model.label] * (not model.from_mail)
-    flags += ["--weight", recipe.cases.weight] if recipe.cases.weight else []
+    for name in "weight", "relative_weight":
+        flags += [flag(name), column] if (column := getattr(recipe.cases, name)) else []
     flags += (part for name in recipe.cases.ignore for part in ("--ignore", name))
     return (
         flags + ["--policy", os.path.relpath(policy)]

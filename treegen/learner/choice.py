@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen import progress
-from treegen.data.dataset import Dataset, Rows, TextColumn
-from treegen.data.repeats import copy_groups
+from treegen.data.dataset import Dataset, Doubles, Rows, TextColumn
+from treegen.data.folds import Deal
+from treegen.learner import tuning
 from treegen.learner.growing import grow_tree
 from treegen.learner.policy.columns import testable
 from treegen.learner.problem import problem_of
-from treegen.learner.routing import Mask, arrivals
+from treegen.learner.routing import arrivals
 from treegen.learner.settings import settings_of
 from treegen.learner.task_options import objective_of, refused_by_lists
 from treegen.model.recipe import LearnOptions
@@ -24,8 +25,6 @@ _FOLDS = 3
 _CLEAR_LEAD = 2
 # Fewer cases cannot tell the two apart, and of more, so many are enough.
 _FEWEST_CASES, _MOST_CASES = 100, 6000
-# The held-out errors that one more condition to read must save.
-_ERRORS_PER_CONDITION = 0.5
 
 
 class Choice(NamedTuple):
@@ -45,22 +44,22 @@ def chosen(cases: Dataset, options: LearnOptions) -> Choice:
         return Choice("compact")
     if len(cases) > _MOST_CASES:
         cases = cases.take(np.arange(_MOST_CASES) * len(cases) // _MOST_CASES).trimmed()
+    deal, wrong, conditions = Deal(cases, _FOLDS), np.zeros((2, len(cases))), np.zeros(2)
+    if deal.folds < _FOLDS:
+        return Choice("compact")
     progress.report("Trying a tree and a list")
-    folds, wrong, conditions = (
-        np.unique(copy_groups(cases), return_inverse=True)[1] % _FOLDS,
-        np.zeros((2, len(cases))),
-        np.zeros(2),
-    )
-    weights = cases.weights * cases.weight_scale
+    weights, tested = cases.weights * cases.weight_scale, np.zeros(len(cases))
     for done in range(1, _FOLDS + 1):
+        tested += (shares := deal.held_out(done - 1))
         for side, name in enumerate(_TRIED):
             with progress.heard_by(None):
-                rows, size = _tried(cases, replace(options, algorithm=name), folds == done - 1)
-            wrong[side, rows], conditions[side] = 1, conditions[side] + size
-        costs = (wrong * weights).sum(axis=1) + _ERRORS_PER_CONDITION * conditions / _FOLDS
-        if np.ptp(costs) > _CLEAR_LEAD * np.sqrt(weights[wrong[0] != wrong[1]].sum()):
+                rows, size = _tried(cases, replace(options, algorithm=name), shares)
+            wrong[side, rows] += (weights * shares)[rows]
+            conditions[side] += size
+        costs = wrong.sum(axis=1) + tuning.ERRORS_PER_CONDITION * conditions / _FOLDS
+        if np.ptp(costs) > _CLEAR_LEAD * np.sqrt(abs(wrong[0] - wrong[1]).sum()):
             break
-    accuracies = 1 - (wrong * weights).sum(axis=1) / weights[folds < done].sum()
+    accuracies = 1 - wrong.sum(axis=1) / (weights * tested).sum()
     results = [
         f"{accuracy:.1%} right with {counted(round(size / done), 'condition')}"
         for accuracy, size in zip(accuracies, conditions)
@@ -70,10 +69,10 @@ def chosen(cases: Dataset, options: LearnOptions) -> Choice:
     return Choice(_TRIED[won], f"on held-out cases {results[won]}, and {other} {results[1 - won]}")
 
 
-def _tried(cases: Dataset, options: LearnOptions, is_held_out: Mask) -> tuple[Rows, int]:
+def _tried(cases: Dataset, options: LearnOptions, held_out: Doubles) -> tuple[Rows, int]:
     """The held-out rows that are wrong, and the conditions to read."""
-    part, names = cases.take(np.flatnonzero(~is_held_out)), np.array(cases.classes, object)
+    part, names = cases.part(1 - held_out), np.array(cases.classes, object)
     tree = grow_tree(problem_of(part, objective_of(part, options)), settings_of(options)).tree
-    reached = arrivals(tree, cases.column_named, np.flatnonzero(is_held_out))
+    reached = arrivals(tree, cases.column_named, np.flatnonzero(held_out))
     wrong = [rows[names[cases.labels[rows]] != tree[leaf].label] for leaf, rows in reached]
     return np.concatenate(wrong), sum(len(features_of(node.test)) for node in tree if node.test)

@@ -1,15 +1,25 @@
-"""Folds for the learner's own cross-validation."""
+"""The folds on which the learner tries itself."""
 
 import numpy as np
 
-from treegen.data.dataset import Doubles
+from treegen.data.dataset import Dataset, Doubles
+from treegen.data.folds import Deal
+from treegen.learner import tuning
 
 
-def assign_folds(weights: Doubles, folds: int) -> list[tuple[Doubles, Doubles]]:
-    """For each fold, the weight of each row that is learned from, and that which is held out.
+def held_out_shares(cases: Dataset) -> list[Doubles]:
+    """For each fold, the share that it holds out of each of the first rows.
 
-    Weight is dealt round the folds a unit at a time, as copies of the rows would be.
+    Large data gives evidence enough from fewer folds, and then from fewer of its rows, which in
+    canonical order are a random sample.
     """
-    rounds, rest = np.divmod(np.append(0, np.cumsum(weights)), folds)
-    held_out = (np.diff(rounds + np.clip(rest - fold, 0, 1)) for fold in range(folds))
-    return [(np.where(weights - held > 1e-9, weights - held, 0), held) for held in held_out]
+    counts = cases.case_counts
+    totals = np.bincount(cases.labels, counts)
+    wanted = float(tuning.HELD_OUT_CASES)
+    if rare := totals.sum() - totals.max():
+        wanted = max(wanted, tuning.HELD_OUT_RARE * totals.sum() / rare)
+    sample = cases
+    if (rows := int(tuning.FOLDS * wanted)) < len(cases):
+        sample = cases.take(np.arange(rows))
+    deal, folds = Deal(sample, tuning.FOLDS), int(np.ceil(tuning.FOLDS * wanted / totals.sum()))
+    return list(map(deal.held_out, range(min(folds, deal.folds)))) if deal.folds > 1 else []

@@ -28,7 +28,7 @@ def grow_tree(
     if settings.algorithm == "list":
         return Grown(rule_list(problem, settings, old), problem)
     algorithm = ALGORITHMS[settings.algorithm]
-    problem = problem if problem.is_augmented else algorithm.augment(problem, settings)
+    problem = problem if problem.trials else algorithm.prepare(problem, settings)
     fit = algorithm.fit(problem, settings)
     tree = updated_tree(old, schema, problem, settings, fit) if old else assemble(fit, problem)
     return Grown(tree, problem, fit)

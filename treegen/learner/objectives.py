@@ -11,7 +11,6 @@ from treegen.data.dataset import Column, Dataset, Doubles, Rows
 from treegen.learner.kernel.array_tree import ArrayTree
 from treegen.learner.kernel.constants import ENTROPY, LABEL, LOG_LOSS, MEAN, SQUARED_ERROR
 from treegen.learner.kernel.matrix import Matrix, matrix_of
-from treegen.learner.kernel.pruner import ErrorBound
 from treegen.learner.outliers import clip_outliers
 from treegen.model.tree import Node, Tally
 
@@ -42,9 +41,9 @@ class ErrorCount:
             matrix = replace(matrix, weights=weights * effective_share(weights, stakes))
         return replace(matrix, labels=labels)
 
-    def bound(self, confidence: float) -> ErrorBound:
-        """From a leaf's training loss to its loss on new cases. `ErrorBound(1)` adds nothing."""
-        return ErrorBound(confidence)
+    def constant_loss(self, cases: Matrix) -> float:
+        """The loss of one answer for all the cases."""
+        return float(cases.weights.sum() - np.bincount(cases.labels, cases.weights).max())
 
     def leaf(self, tree: ArrayTree, node: int, tally: Tally, taught: ArrayTree | None) -> Node:
         return Node(self.answers[int(tree.nodes[node, LABEL])], tally, tally)
@@ -83,9 +82,6 @@ class ErrorCount:
 class _Averaging:
     """What the tasks share whose leaves estimate the mean of a target."""
 
-    def bound(self, confidence: float) -> ErrorBound:
-        return ErrorBound(1)
-
     def relabel(self, leaf: Node, cases: Matrix) -> Node:
         return leaf
 
@@ -104,10 +100,9 @@ class LogLoss(_Averaging):
     negative: str
     rate: float
 
-    @property
-    def constant_loss(self) -> float:
-        """The mean loss of one answer for all cases."""
-        return -sum(share * math.log2(share) for share in (self.rate, 1 - self.rate) if share > 0)
+    def constant_loss(self, cases: Matrix) -> float:
+        ones, weight = float((cases.weights * cases.targets).sum()), float(cases.weights.sum())
+        return -sum(part * math.log2(part / weight) for part in (ones, weight - ones) if part > 0)
 
     def chance_loss(self, mean_loss: float) -> float:
         """What a leaf is expected to save by chance alone, on a column that tells nothing."""
@@ -141,7 +136,10 @@ class SquaredError(_Averaging):
     """
 
     by_median: bool
-    constant_loss = 1.0
+
+    def constant_loss(self, cases: Matrix) -> float:
+        mean = np.average(cases.targets, weights=cases.weights)
+        return float((cases.weights * (cases.targets - mean) ** 2).sum())
 
     def chance_loss(self, mean_loss: float) -> float:
         return max(mean_loss, 1e-9)

@@ -1,28 +1,40 @@
-"""The input for learning one tree: its cases, its task and any synthetic cases."""
+"""The input for learning one tree: its cases, its objective, and what its folds have shown."""
 
 from dataclasses import dataclass, field, replace
-
-import numpy as np
+from typing import NamedTuple
 
 from treegen.data.dataset import Column, Dataset, Doubles, Rows, TextColumn
 from treegen.learner.kernel.array_tree import ArrayTree
-from treegen.learner.kernel.constants import LOSS, WEIGHT
 from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.parameters import Parameters
-from treegen.learner.kernel.pruner import ErrorBound
 from treegen.learner.objectives import Objective, Teacher
-from treegen.learner.settings import Settings
+
+
+class Trials(NamedTuple):
+    """For each test of the trees that were grown without a fold, how it did on that fold.
+
+    penalties  the leaf penalty that prunes it
+    claimed    the squared error that it would save if its branches' estimates were true
+    saved      what it did save
+    """
+
+    penalties: Doubles
+    claimed: Doubles
+    saved: Doubles
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     """
-    cases      the training cases, with their own classes
-    real       the same cases, with the task's targets
-    augmented  the cases to grow on: `real` itself, or that and synthetic cases
-    whole_weight  that of all the real cases, of which an update takes parts
-    teacher    what labels the synthetic cases, in place of the learner's own
-    grown      the trees grown on those so far, which other limits on size can share
+    cases       the training cases, with their own classes
+    real        the same cases, with the objective's targets
+    augmented   the cases to grow on: `real` itself, or that and synthetic cases
+    whole_weight, whole_loss  of all the real cases as one leaf; an update takes parts of them
+    teacher     what labels the synthetic cases, in place of the learner's own
+    real_share  the part of the augmented weight that is real
+    students    the like problem without each fold, where there are synthetic cases
+    rivals      the trees that were grown without each fold
+    grown       the trees grown so far, which other limits on size can share
     """
 
     cases: Dataset
@@ -30,8 +42,13 @@ class Problem:
     real: Matrix
     augmented: Matrix
     whole_weight: float
+    whole_loss: float
     teacher: Teacher | None = None
-    grown: dict[Parameters, ArrayTree] = field(default_factory=dict, init=False)
+    real_share: float = 1.0
+    trials: Trials | None = None
+    students: tuple["Problem", ...] = ()
+    rivals: tuple[ArrayTree, ...] = ()
+    grown: dict[Parameters, ArrayTree] = field(default_factory=dict)
 
     @property
     def is_augmented(self) -> bool:
@@ -39,17 +56,6 @@ class Problem:
 
     def is_like(self, other: "Problem") -> bool:
         return self.cases is other.cases and self.objective == other.objective
-
-    def bound(self, settings: Settings) -> ErrorBound:
-        """A loss on real cases is optimistic. One on synthetic cases hardly is."""
-        return self.objective.bound(
-            1 if self.is_augmented or settings.spends else settings.confidence
-        )
-
-    def expected_losses(self, sums: Doubles, settings: Settings) -> Doubles:
-        """The loss on new cases of leaves with these sums on the augmented cases."""
-        bound = self.bound(settings)
-        return np.array([bound.errors(*row) for row in sums[:, [WEIGHT, LOSS]].tolist()])
 
     def augmented_columns(self) -> dict[str, Column]:
         return self.columns_of(self.augmented)
@@ -67,9 +73,19 @@ class Problem:
     def take(self, real_rows: Rows, augmented_rows: Rows) -> "Problem":
         real = self.real.take(real_rows)
         augmented = self.augmented.take(augmented_rows) if self.is_augmented else real
-        return replace(self, cases=self.cases.take(real_rows), real=real, augmented=augmented)
+        cases = self.cases.take(real_rows)
+        return replace(
+            self, cases=cases, real=real, augmented=augmented, students=(), rivals=(), grown={}
+        )
+
+    def part(self, shares: Doubles) -> "Problem":
+        """A whole problem of its own, on these shares of the first rows."""
+        cases, real = self.cases.part(shares), self.real.part(shares)
+        weight, loss = float(real.weights.sum()), self.objective.constant_loss(real)
+        return Problem(cases, self.objective, real, real, weight, loss, trials=self.trials)
 
 
 def problem_of(cases: Dataset, objective: Objective, teacher: Teacher | None = None) -> Problem:
     real = objective.matrix(cases)
-    return Problem(cases, objective, real, real, float(real.weights.sum()), teacher)
+    weight, loss = float(real.weights.sum()), objective.constant_loss(real)
+    return Problem(cases, objective, real, real, weight, loss, teacher)

@@ -21,6 +21,7 @@ _LEAST_WEIGHT, _MOST_WEIGHT = 1e-6, 1e100
 @dataclass(frozen=True)
 class Settings:
     """
+    options       as they were given
     spends        whether `max_leaves` is also the size to aim for
     leaf_penalty  the whole tree's, when an update regrows part of it
     """
@@ -32,6 +33,7 @@ class Settings:
     prune: bool
     max_depth: int
     max_leaves: int | None
+    options: LearnOptions
     spends: bool = False
     leaf_penalty: float | None = None
 
@@ -49,6 +51,7 @@ def settings_of(options: LearnOptions) -> Settings:
         prune=not is_id3 if options.prune is None else options.prune,
         max_depth=limits.TREE_DEPTH if options.max_depth is None else options.max_depth,
         max_leaves=min(filter(None, (options.max_leaves, options.leaves)), default=None),
+        options=options,
         spends=options.leaves is not None,
     )
 
@@ -59,12 +62,14 @@ def weighted(cases: Dataset, options: LearnOptions) -> Dataset:
         factors = _class_factors(cases, options.class_weight)[cases.labels]
         weights = cases.weights * factors
         total = weights.sum()
-        scale = 1 if options.is_classic else effective_share(weights, factors)
+        scale = cases.weight_scale * (
+            1 if options.is_classic else effective_share(weights, factors)
+        )
         if not _LEAST_WEIGHT <= total * scale <= _MOST_WEIGHT:
             raise DataError(
                 "The weights are too large or too small to learn from. They must add up to "
                 f"between {_LEAST_WEIGHT:g} and {_MOST_WEIGHT:g}, class weights included. A weight "
-                "of 1 counts as one case: rescale --weight or --class-weight."
+                "of 1 counts as one case: rescale them, or use --relative-weight."
             )
     return replace(cases, weights=weights, weight_scale=float(scale))
 

@@ -107,6 +107,9 @@ class CaseOptions:
         None, "text", MAIN, "What to predict. [default: the last column]", "COLUMN"
     )
     weight: str | None = option(None, "text", COLUMNS, "How many cases a row counts as.", "COLUMN")
+    relative_weight: str | None = option(
+        None, "text", COLUMNS, "A survey's weights, whose scale means nothing.", "COLUMN"
+    )
     numeric: tuple[str, ...] = _columns("Read a column as numbers.")
     categorical: tuple[str, ...] = _columns("Read a column as categories.")
     text: tuple[str, ...] = _columns("Read a column as free text.")
@@ -120,6 +123,10 @@ class CaseOptions:
     date_format: tuple[str, ...] = option(
         (), "names", COLUMNS, "How dates are written, such as %d/%m/%Y.", "[COLUMN=]FORMAT"
     )
+
+    @property
+    def weight_column(self) -> str | None:
+        return self.relative_weight if self.weight is None else self.weight
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,14 @@ class Classification:
         """Whether its answer is further toward a monotone policy's class."""
         return leaf.label == toward != other.label
 
+    def pull(self, leaf: Node, toward: str | None) -> int:
+        """1 where its cases clearly call for a higher answer than it gives, -1 for a lower, or 0."""
+        weights = leaf.reported.weights
+        own = weights.get(toward or "", 0)
+        other = max((weight for name, weight in weights.items() if name != toward), default=0)
+        pull = _beyond_chance(own - other, own + other)
+        return pull if (pull > 0) != (leaf.label == toward) else 0
+
     def fits(self, classes: Sequence[str]) -> bool:
         """Whether a model with these classes can have the task."""
         named = {value for value in vars(self).values() if isinstance(value, str)}
@@ -128,6 +136,13 @@ class Ranking(Classification):
         has_higher_score = sign * (leaf.score or 0) > sign * (other.score or 0)
         return has_higher_score or super().stands_higher(leaf, other, toward)
 
+    def pull(self, leaf: Node, toward: str | None) -> int:
+        score, tally = leaf.score or 0, leaf.reported
+        excess = tally.weights.get(self.positive, 0) - score * tally.weight
+        # A score is rounded, and drawn toward its neighbours', which is no overruling.
+        variance = score * (1 - score) * tally.weight + (0.01 * tally.weight) ** 2
+        return _beyond_chance(excess if toward == self.positive else -excess, variance + 1)
+
     def shares(self, tally: Tally, score: float | None, classes: Sequence[str]) -> dict[str, float]:
         assert score is not None
         return dict.fromkeys(classes, 0.0) | {self.positive: score, self.negative: 1 - score}
@@ -175,6 +190,11 @@ class Regression:
     def stands_higher(self, leaf: Node, other: Node, toward: str | None) -> bool:
         return float(leaf.label or 0) > float(other.label or 0)
 
+    def pull(self, leaf: Node, toward: str | None) -> int:
+        tally = leaf.reported
+        excess = tally.total - float(leaf.label or 0) * tally.weight
+        return _beyond_chance(excess, tally.squared_error + (0.1 * tally.absolute_error) ** 2)
+
     def fits(self, classes: Sequence[str]) -> bool:
         return not classes
 
@@ -209,6 +229,11 @@ Task = Classification | Regression
 TASKS: Mapping[str, type[Task]] = {
     task.name: task for task in (Classification, Ranking, Regression)
 }
+
+
+def _beyond_chance(excess: float, variance: float) -> int:
+    """Its sign, if it is more than two standard deviations."""
+    return ((excess > 0) - (excess < 0)) * (excess * excess > 4 * variance)
 
 
 def typical_error(tallies: Sequence[Tally]) -> float:

@@ -87,7 +87,7 @@ def features_of(test: Test) -> list[str]:
 class Tally(NamedTuple):
     """The training cases at a node, by class. Classes with none are left out.
 
-    cases    the rows whose one path leads through the node
+    cases    those whose one path leads through the node; a row with a whole --weight is so many
     weights  what the learner counted: case and class weights, and c45's fractions
     total    where the label is a number: its weighted sum, and the weighted sums of the
              absolute and squared errors of the leaves' answers

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from treegen.data.dataset import Dataset
 from treegen.engines.learning import connected, loaded, recounted
 from treegen.learner.routing import answering_leaves
@@ -51,7 +49,7 @@ def _can_recount(model: Model, cases: Dataset) -> bool:
 def _counts(model: Model, cases: Dataset) -> _Counts:
     cases = under_old_names(cases, model)
     return {
-        (index, position): dict(zip(cases.classes, np.bincount(cases.labels[rows]).tolist()))
+        (index, position): cases.class_counts(rows)
         for index, position, rows in answering_leaves(model, cases.column_named, len(cases))
     }
 

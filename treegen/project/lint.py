@@ -12,6 +12,7 @@ from treegen.model.model import Model
 from treegen.model.policy.as_pin import as_pin
 from treegen.model.policy.entries import toml_list, toml_text
 from treegen.model.policy.monotone import candidate_pairs
+from treegen.model.policy.overruled import overruling
 from treegen.model.policy.proof import Proof, RuledRecord
 from treegen.model.policy.search import Inputs, Search
 from treegen.model.rules.chains import Place, Rule
@@ -27,7 +28,13 @@ _IDENTIFIER_WORDS = {"id", "uuid", "guid", "ssn", "serial", "zip", "zipcode", "p
 _IDENTIFIER_ENDINGS = {"key", "no", "nr", "number", "ref", "reference"}
 
 Kind = Literal[
-    "few cases", "zigzag", "identifier", "shadowed pin", "contradicted pin", "pin against monotone"
+    "overruled",
+    "few cases",
+    "zigzag",
+    "identifier",
+    "shadowed pin",
+    "contradicted pin",
+    "pin against monotone",
 ]
 
 
@@ -60,7 +67,8 @@ class Lint:
 
 def lint(model: Model) -> Lint:
     linter = _Linter(model)
-    return Lint([*linter.pins(), *linter.identifiers(), *linter.zigzags(), *linter.small_rules()])
+    kinds = linter.pins, linter.overruled, linter.identifiers, linter.zigzags, linter.small_rules
+    return Lint([question for kind in kinds for question in kind()])
 
 
 class _Linter:
@@ -77,6 +85,12 @@ class _Linter:
 
     def _node(self, place: Place) -> Node:
         return self._model.trees[place[0]][place[1]]
+
+    def overruled(self) -> Iterator[Question]:
+        for rule in self._learned:
+            if rule.overruled:
+                policy = f"# Pin what these cases call for, or take {rule.overruled_by} out of [monotone]."
+                yield Question("overruled", rule.number, overruling(rule), policy)
 
     def small_rules(self) -> Iterator[Question]:
         for rule in self._learned:

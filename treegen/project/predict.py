@@ -133,9 +133,12 @@ def score_and_watch(
     **stakes: Any,
 ) -> Evaluation:
     roles = roles or Roles()
-    data = _narrowed(data, model, label := label or model.label, *roles.columns)
+    label, weight = label or model.label, model.recipe.cases.weight_column
+    data = _narrowed(data, model, label, weight, *roles.columns)
     untested = [feature for feature in seen.features if feature not in model.tested_features]
-    batches = _batches(model, data, reading, label=label, extras=roles.columns, optional=untested)
+    batches = _batches(
+        model, data, reading, label=label, extras=roles.columns, optional=untested, weight=weight
+    )
     return score(model, seen.watch(_noting_values(batches)), Stakes(**stakes), roles)
 
 
@@ -146,9 +149,12 @@ def drift_on(
     data = list(data) if isinstance(data, Iterator) else data
     if label is None and _has_labels(model, data, reading):
         label = model.label
-    return drift(
-        model, _batches(model, _narrowed(data, model, label), reading, label=label), *limits
-    )
+    # New records are counted as the training cases were, which rows of other weights cannot be.
+    whole = model.trees[0][0].tally
+    are_counted = whole.cases == whole.weights or model.recipe.learning.class_weight
+    weight = model.recipe.cases.weight if are_counted else None
+    data = _narrowed(data, model, label, weight)
+    return drift(model, _batches(model, data, reading, label=label, weight=weight), *limits)
 
 
 def _has_labels(model: Model, data: Any, reading: ReadOptions) -> bool:

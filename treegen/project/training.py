@@ -77,8 +77,6 @@ def cross_validate_on(
             f"Cross-validation takes a sample of {len(cases):,} of the "
             f"{counted(sample.population.survey.rows, 'row')}. --sample sets its size."
         )
-    if recipe.cases.weight is not None:
-        warn("The weights shape the rules, but each row counts once in these figures.")
     found = cross_validate(cases, recipe, folds, sizes, roles, model=model)
     return replace(found, model=model or without_unneeded_values(found.model, cases))
 
@@ -129,5 +127,5 @@ def _cases(
     warn(*cases.notes)
     cases, recipe = (sample.prepared if sample else prepared)(cases, recipe)
     release_memory()
-    warn(*notes_before(cases))
+    warn(*notes_before(cases, recipe.cases.weight))
     return cases, recipe, sample

@@ -37,8 +37,8 @@ def cross_validate(
     totals = np.zeros((len(limits), 2))
     label = Feature.of_categories(dataset.label, dataset.classes)
     for fold in range(folds.count):
-        rows = folds.rows(fold)
-        learned, tested = map(dataset.take, rows)
+        shares = folds.shares(fold)
+        learned, tested = map(dataset.part, shares)
         training, columns = prepared(learned.trimmed(), recipe), tested.column_named
         labels = CategoryColumn(label, tested.labels + 1)
         cases = Cases(
@@ -46,7 +46,8 @@ def cross_validate(
             labels,
             tested.targets,
             tested.extras,
-            folds.copies and folds.copies.take(rows[1]),
+            tested.weights if tested.counts is None else tested.counts,
+            folds.copies and folds.copies.take(np.flatnonzero(shares[1])),
         )
         stage, result = f"Fold {fold + 1} of {folds.count}", None
         for index, limit in enumerate(limits):
@@ -67,7 +68,7 @@ def _learn_from_all(dataset: Dataset, recipe: Recipe, teacher: Teacher | None) -
     cases, recipe = prepared(dataset, recipe)
     # A column that gives the label away flatters every fold, unless the label is a model's answer.
     if not recipe.imitates:
-        progress.warn(*notes_before(cases))
+        progress.warn(*notes_before(cases, recipe.cases.weight))
     return learn(cases, recipe, teacher=teacher).model
 
 

@@ -61,21 +61,24 @@ class Drift:
 
 def drift(model: Model, batches: Iterable[Batch], significance: float, min_change: float) -> Drift:
     held_out = HeldOut(model, Stakes(), Roles())
-    arrivals = np.zeros(model.rule_count, int)
+    arrivals, records = np.zeros(model.rule_count), 0
     empty: Counter[str] = Counter()
     unseen: dict[str, Counter[str]] = {}
     for batch in batches:
         places = rule_places(model, batch.columns, len(batch))
-        arrivals += np.bincount(places, minlength=len(arrivals))
+        arrivals += np.bincount(places, batch.weights, len(arrivals))
+        records += len(batch)
         empty.update(empty_cells(batch))
         for name, counts in batch.unseen.items():
             unseen.setdefault(name, Counter()).update(counts)
         if batch.labels is not None or batch.targets is not None:
-            held_out.add(Cases(places, batch.labels, batch.targets, {}), model, places)
-    if not (records := int(arrivals.sum())):
+            held_out.add(
+                Cases(places, batch.labels, batch.targets, {}, batch.weights), model, places
+            )
+    if not (sizes := arrivals.round().astype(int)).any():
         raise DataError("There are no records to compare with the training cases.")
     shifts = [
-        *_share_shifts(model, arrivals.tolist()),
+        *_share_shifts(model, sizes.tolist()),
         *_unseen_shifts(model, unseen, records),
         *_empty_shifts(model, empty, records),
     ]

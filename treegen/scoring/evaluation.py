@@ -31,7 +31,7 @@ class SizeScore(SimpleNamespace):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """Each key of `as_json` is an attribute. Each row counts once, whatever its weight.
+    """Each key of `as_json` is an attribute.
 
     model   the one that was given or, beside cross-validation, learned from all the cases
     leaves  the model's leaves, or their mean over the folds

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from treegen.data.canonical import CanonicalOrder
-from treegen.data.dataset import CategoryColumn, Codes, Column, Dataset, NumberColumn, Rows
+from treegen.data.dataset import CategoryColumn, Codes, Column, Dataset, Doubles, NumberColumn, Rows
+from treegen.data.folds import Deal
 from treegen.data.infer.readings import number_column
 from treegen.data.names import quoted_list
-from treegen.data.repeats import copy_groups
 from treegen.errors import DataError, OptionError
 from treegen.model.schema import Feature
 from treegen.progress import warn
@@ -23,7 +23,7 @@ _NOTABLE_COPIES = 0.02
 
 
 class Folds:
-    """`numbers` has the fold that tests each case, and `copies` a value that a row shares with its own."""
+    """`copies` has a value that a row shares with its own copies, where no option groups the rows."""
 
     def __init__(self, dataset: Dataset, count: int, roles: Roles) -> None:
         if count < (fewest := 1 if roles.time else 2):
@@ -34,23 +34,24 @@ class Folds:
         rows = _ordered_rows(dataset)
         self._groups = None if roles.group is None else _groups(dataset.extras[roles.group], rows)
         self.copies: Column | None = None
-        if roles.group is None and roles.time is None:
-            self._groups = _copies(dataset, rows, count)
-            self.copies = None if self._groups is None else _as_column(self._groups)
+        self._deal, self._places = None, np.argsort(rows)
         if roles.time is not None:
-            self.numbers = _by_time(dataset.extras[roles.time], count)
+            self._numbers = _by_time(dataset.extras[roles.time], count)
         elif self._groups is not None:
-            self.numbers = _by_group(dataset, self._groups, count)
+            self._numbers = _by_group(dataset, self._groups, count)
         else:
-            self.numbers = np.empty(len(rows), np.int32)
-            dealt = rows[np.argsort(_strata(dataset)[rows], kind="stable")]
-            self.numbers[dealt] = np.arange(len(rows)) % count
-        self.count = int(self.numbers[self.numbers != _UNDATED].max()) + 1
+            self._deal, copies = _dealt(dataset.take(rows), count)
+            self.copies, self.count = copies.take(self._places), self._deal.folds
+            return
+        self.count = int(self._numbers[self._numbers != _UNDATED].max()) + 1
 
-    def rows(self, fold: int) -> tuple[Rows, Rows]:
-        """Those to learn from, and those to test on."""
-        is_tested = self.numbers == fold
-        is_learned = self.numbers < fold if self._roles.time else ~is_tested
+    def shares(self, fold: int) -> tuple[Doubles, Doubles]:
+        """How much of each row is learned from, and how much is tested on."""
+        if self._deal:
+            held_out = self._deal.held_out(fold)[self._places]
+            return 1 - held_out, held_out
+        is_tested = self._numbers == fold
+        is_learned = self._numbers < fold if self._roles.time else ~is_tested
         if self._groups is not None:
             is_learned &= ~np.isin(self._groups, self._groups[is_tested])
         if not is_learned.any():
@@ -58,7 +59,7 @@ class Folds:
                 f"Fold {fold + 1} has nothing to learn from, since it tests every group of "
                 f"{quoted(self._roles.group or '')} that came before. Leave out --group."
             )
-        return np.flatnonzero(is_learned), np.flatnonzero(is_tested)
+        return is_learned.astype(float), is_tested.astype(float)
 
 
 def _strata(dataset: Dataset) -> Array:
@@ -91,22 +92,20 @@ def _groups(column: Column, rows: Rows) -> Rows:
     return groups
 
 
-def _copies(dataset: Dataset, rows: Rows, count: int) -> Rows | None:
-    """Each case's group, where some are copies of others and enough groups are left."""
-    _, groups = np.unique(copy_groups(dataset.take(rows)), return_inverse=True)
-    if not (copies := len(rows) - int(groups.max()) - 1) or groups.max() < count:
-        return None
-    if copies >= _NOTABLE_COPIES * len(rows):
+def _dealt(cases: Dataset, count: int) -> tuple[Deal, Column]:
+    """The deal of cases in canonical order, and the first copy of each that has any."""
+    deal, rows = Deal(cases, count), np.arange(len(cases))
+    if deal.folds < 2:
+        deal = Deal(cases, count, rows)
+    copies = np.count_nonzero((deal.groups >= 0) & (deal.groups != rows))
+    if copies >= _NOTABLE_COPIES * len(cases):
         warn(
-            f"Found {counted(copies, 'copy', 'copies')} of other rows. Each stays in one fold with "
-            "its original, unless --group says which rows belong together."
+            f"Found {counted(int(copies), 'copy', 'copies')} of other rows. Each stays in one fold "
+            "with its original, unless --group says which rows belong together."
         )
-    return groups[np.argsort(rows)]
-
-
-def _as_column(groups: Rows) -> Column:
-    is_repeated = np.bincount(groups)[groups] > 1
-    return number_column(Feature.of_numbers("copies"), np.where(is_repeated, groups, np.nan))
+    sizes = np.bincount(deal.groups + 1, cases.case_counts)[deal.groups + 1]
+    firsts = np.where((deal.groups >= 0) & (sizes > 1), deal.groups, np.nan)
+    return deal, number_column(Feature.of_numbers("copies"), firsts)
 
 
 def _by_group(dataset: Dataset, groups: Rows, count: int) -> Codes:

@@ -1,12 +1,13 @@
 """Gathering the outcomes of held-out cases, a batch or a fold at a time."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treegen.data.dataset import CategoryColumn, Codes, Column, Doubles
+from treegen.data.dataset import CategoryColumn, Codes, Column, Doubles, are_counts
 from treegen.data.records import Batch
 from treegen.errors import DataError
 from treegen.learner.routing import Columns
@@ -43,6 +44,7 @@ class Cases(NamedTuple):
     labels: CategoryColumn | None
     targets: Doubles | None
     extras: Columns
+    weights: Doubles | None = None
     copies: Column | None = None
 
 
@@ -52,6 +54,7 @@ class HeldOut:
         self._model, self._roles = model, roles
         self._groups, self._segments = Keys(), Keys()
         self._parts: list[Outcomes] = []
+        self._weights: list[Doubles] = []
 
     def add(self, cases: Cases, answering: Model, places: Codes, fold: int = 0) -> None:
         """`places` are the rules of the `answering` model. Cases with no label are skipped."""
@@ -68,9 +71,10 @@ class HeldOut:
             fold=np.full(count, fold, np.int32),
             group=self._groups.of(group or cases.copies, count),
             segment=self._segments.of(segment, count),
-            count=np.ones(count),
+            count=np.ones(count) if cases.weights is None else cases.weights,
         )
-        if (is_labelled := ~np.isnan(truth)).any():
+        if (is_labelled := ~np.isnan(truth) & (outcomes.count > 0)).any():
+            self._weights.append(outcomes.count[is_labelled])
             self._parts.append(outcomes.where(is_labelled).merged())
 
     def outcomes(self) -> Outcomes | None:
@@ -79,9 +83,18 @@ class HeldOut:
             return None
         whole = self.measures.settled(concatenated(self._parts))
         self._segment_names, segment = segmented(self._segments, whole.segment, whole.count)
-        return replace(
-            whole, group=self._groups.in_order()[1][whole.group], segment=segment
-        ).merged()
+        whole = replace(whole, group=self._groups.in_order()[1][whole.group], segment=segment)
+        return self._in_whole_cases(whole.merged())
+
+    def _in_whole_cases(self, outcomes: Outcomes) -> Outcomes:
+        """Weights that are no counts are shared out as Kish's effective number of equal cases."""
+        weights = np.concatenate(self._weights)
+        if are_counts(weights) and self._model.recipe.cases.relative_weight is None:
+            return outcomes
+        weights, running = weights / weights.max(), outcomes.count.cumsum()
+        cases = math.fsum(weights) ** 2 / math.fsum(weights**2)
+        counts = np.diff(np.round(running / running[-1] * cases), prepend=0)
+        return replace(outcomes, count=counts).where(counts > 0)
 
     def evaluation(self, is_quiet: bool = False, **facts: Any) -> Evaluation:
         if (outcomes := self.outcomes()) is None:
@@ -89,6 +102,9 @@ class HeldOut:
             raise DataError(f"No record has a value for {label} to score against.")
         if not is_quiet:
             warn(*self.measures.notes(outcomes))
+            rows, cases = sum(map(len, self._weights)), int(outcomes.count.sum())
+            if cases < rows:
+                warn(f"By their weights, the {rows:,} rows tell as much as {cases:,} equal cases.")
         facts |= self._roles._asdict() | {"_segment_names": self._segment_names}
         return Evaluation(self._model, self.measures, outcomes, **facts)
 
@@ -98,5 +114,6 @@ def score(model: Model, batches: Iterable[Batch], stakes: Stakes, roles: Roles) 
     held_out = HeldOut(model, stakes, roles)
     for batch in batches:
         places = rule_places(model, batch.columns, len(batch))
-        held_out.add(Cases(places, batch.labels, batch.targets, batch.extras), model, places)
+        cases = Cases(places, batch.labels, batch.targets, batch.extras, batch.weights)
+        held_out.add(cases, model, places)
     return held_out.evaluation(leaves=model.leaf_count, rules=model.rule_count)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from treegen.data.dataset import CategoryColumn, Doubles
+from treegen.learner.answers.numbers import weighted_median
 from treegen.model.model import Model
 from treegen.model.rules.chains import Rule
 from treegen.model.tree import Tally, combined
@@ -57,7 +58,7 @@ class NumberMeasures:
     def details(self, outcomes: Outcomes) -> dict[str, Any]:
         truth, counts, cases = outcomes.truth, outcomes.count, float(outcomes.count.sum())
         mean = total(counts, truth) / cases
-        median = float(np.median(np.repeat(truth, counts.astype(int))))
+        median = weighted_median(truth, counts)
         constant = {
             "r2": 0.0,
             "mean_absolute_error": total(counts, np.abs(truth - median)) / cases,

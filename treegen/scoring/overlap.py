@@ -40,7 +40,9 @@ def with_row_sketch(model: Model, cases: Dataset, old: Model | None = None) -> M
     hashes = value_hashes(
         (cases.column_named[n] for n in names if n in cases.column_named), len(cases)
     )
-    marks, repeats = set(np.unique(_marks(hashes)).tolist()), _repeats(cases, hashes, model)
+    marks, repeats = set(np.flatnonzero(np.bincount(_marks(hashes).clip(0))).tolist()), _repeats(
+        cases, hashes
+    )
     if old and old.recipe.rows and _names(old) == names:
         today, marks = _row_count(marks), marks.union(_unpacked(old.recipe.rows))
         # The more different rows there are, the likelier a new one equals one of them.
@@ -74,9 +76,9 @@ class SeenRecords:
         own, learned = self._hashes(names), value_hashes(cases.columns, len(cases))
         if names == _names(model) and np.array_equal(np.sort(own), np.sort(learned)):
             return 1.0
-        found, chance = int(np.isin(own, learned).sum()), _repeats(cases, learned, model)
+        found, chance = int(np.isin(own, learned).sum()), _repeats(cases, learned)
         # A database's sample holds only a part of the rows.
-        least = _LEAST_EXCESS * len(cases) / model.case_count
+        least = _LEAST_EXCESS * cases.case_counts.sum() / model.case_count
         z = between_shares(chance * len(cases), len(cases), found, len(own))
         return found / len(own) if z > _LEAST_Z and found / len(own) - chance > least else 0.0
 
@@ -119,16 +121,20 @@ def _row_count(marks: set[int]) -> float:
     return len(kept) / float(_bound(np.array(kept[0] if len(kept) == _MARKS else 0)))
 
 
-def _repeats(cases: Dataset, hashes: Hashes, model: Model) -> float:
+def _repeats(cases: Dataset, hashes: Hashes) -> float:
     """The share of new rows that will equal one of these: that of these that equal another."""
+    if np.diff(np.sort(hashes)).all() and cases.counts is None:
+        return 0.0
     _, firsts, equal = np.unique(hashes, return_index=True, return_inverse=True)
-    counts = cases.weights if model.recipe.cases.weight else np.ones(len(cases))
+    counts = cases.case_counts
     if not (is_repeated := np.bincount(equal, counts)[equal] >= 2).any():
         return 0.0
     # Equal rows with different labels are no copies, however improbable they are.
     labels = cases.labels if cases.targets is None else cases.targets
     is_copy = (
-        is_repeated & is_improbable(cases) & ~np.isin(equal, equal[labels != labels[firsts][equal]])
+        is_repeated
+        & is_improbable(cases, len(firsts))
+        & ~np.isin(equal, equal[labels != labels[firsts][equal]])
     )
     repeated, copied = (float(np.average(each, weights=counts)) for each in (is_repeated, is_copy))
     return repeated - copied * (copied > _MOST_IMPROBABLE_REPEATS)

@@ -121,8 +121,8 @@ class Reading:
             [column.into(dialect.as_text) if is_bare else column.text], steps
         )
         if dialect.is_plain and is_bare and not own:
-            double = column.into(f"{dialect.as_text}::{dialect.double_type}")
-            whens.append(when(column.into(dialect.is_plain), double))
+            plain = column.into(f"{dialect.as_text}::{dialect.double_type}")
+            whens.append(when(column.into(dialect.is_plain), plain))
         if not dialect.regex and not steps:
             return case(*whens, when(is_present, column.failure("must be a number")))
         parsed = column.cast(

@@ -3,12 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 
+from treegen.learner import tuning
 from treegen.model.tree import Node, Tally, Tree, combined
-
-# Reported counts stand until the cases grow or shrink by this factor, or the errors differ
-# from their old rate by this many standard deviations.
-MATERIAL_FACTOR = 1.5
-MATERIAL_DEVIATIONS = 2.5
 
 
 def to_report(reported: Tally, today: Tally, classes: tuple[str, ...]) -> Tally:
@@ -19,11 +15,13 @@ def to_report(reported: Tally, today: Tally, classes: tuple[str, ...]) -> Tally:
 def has_moved(reported: Mapping[str, float], today: Mapping[str, float]) -> bool:
     """Whether these counts or weights of each class have moved materially."""
     was, now = sum(reported.values()), sum(today.values())
-    if not min(was, now) or max(was, now) > MATERIAL_FACTOR * min(was, now) + 2:
+    if not min(was, now) or max(was, now) > tuning.MATERIAL_FACTOR * min(was, now) + 2:
         return True
     label = max(reported, key=reported.__getitem__)
     expected = (was - reported[label]) * now / was
-    return abs(now - today.get(label, 0) - expected) > MATERIAL_DEVIATIONS * math.sqrt(expected + 1)
+    return abs(now - today.get(label, 0) - expected) > tuning.MATERIAL_DEVIATIONS * math.sqrt(
+        expected + 1
+    )
 
 
 def with_leaves(tree: Tree, change: Callable[[int, Node], Node], classes: tuple[str, ...]) -> Tree:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
+from treegen.learner import tuning
 from treegen.learner.answers.budget import flag_within_budget, leaf_depth
 from treegen.learner.answers.labels import abstaining, cheapest
 from treegen.learner.answers.monotone import (
@@ -19,30 +20,23 @@ from treegen.learner.answers.operating_point import (
     NO_OPTIMISM,
     curve_of,
     least_flagged_score,
+    least_score,
     optimism_of,
     straddling,
 )
 from treegen.learner.answers.scores import rounded, scored
 from treegen.learner.growing import grow_tree
 from treegen.learner.objectives import LogLoss, SquaredError
-from treegen.learner.problem import Problem, problem_of
+from treegen.learner.problem import Problem
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings
-from treegen.learner.task_options import FLOORS, cost_matrix, given, model_task, objective_of
+from treegen.learner.task_options import FLOORS, cost_matrix, given, model_task
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import assemble
 from treegen.learner.update.mutable_tree import add_tree, tallied
 from treegen.model import tasks
 from treegen.model.recipe import LearnOptions
 from treegen.model.tree import Tree
-
-# A rule that an operating point runs through is divided, up to so many times, while flagging
-# all or none of it misses the ideal by more than this share.
-_MOST_DIVISIONS = 6
-_NEAR_ENOUGH = 0.1
-# Each part has so many cases, and the first of these shares of the rule that allows a test.
-# A sliver would stand out by luck alone.
-_LEAST_CASES, _LEAST_PARTS = 15, (0.25, 0.1, 0)
 
 
 def label_leaves(
@@ -81,13 +75,14 @@ def _flagged(
     options: LearnOptions,
     old: Tree,
 ) -> Tree:
-    if given(options, FLOORS):
+    # Only all of a database's rows, at their real rates, can tell where an operating point lies.
+    if given(options, FLOORS) and problem.cases.worth is None:
         optimism = optimism_of(
-            problem.cases, objective, lambda part: _ranked(part, settings, options)
+            problem, objective.positive, lambda part: _ranked(part, objective, settings, options)
         )
         tree = _divided(tree, problem, objective, settings, options, optimism)
         was = min((n.score or 0 for n in old if n.label == objective.positive), default=None)
-        curve = curve_of(tree, objective, optimism, problem.cases.pinned)
+        curve = curve_of(tree, objective, optimism, problem.cases.pinned, options)
         if options.max_flagged and len(given(options, FLOORS)) == 1 and curve.best(options) is None:
             pinned, most = curve.flagged[0], curve.flagged[-1]
             share = (options.max_flagged - pinned) / (most - pinned)
@@ -100,6 +95,7 @@ def _flagged(
         even = rounded((root.weights.get(objective.positive, 0) + 0.5) / (root.weight + 1))
         even = even if len(tree) > 1 else 1
         least = np.nextafter(1 / (1 + options.miss_cost) if options.miss_cost else even, 2)
+    least = max(least, least_score(tree, options))
     return tuple(
         (
             n
@@ -110,11 +106,9 @@ def _flagged(
     )
 
 
-def _ranked(cases: Dataset, settings: Settings, options: LearnOptions) -> Tree:
-    objective = objective_of(cases, options)
-    assert isinstance(objective, LogLoss)
-    tree, problem, _ = grow_tree(problem_of(cases, objective), settings)
-    tree = _scored(tree, cases, objective)
+def _ranked(part: Problem, objective: LogLoss, settings: Settings, options: LearnOptions) -> Tree:
+    tree, problem, _ = grow_tree(part, settings)
+    tree = _scored(tree, part.cases, objective)
     # A precision floor rests on the top rules alone, whose dividing fits chance too.
     return (
         _divided(tree, problem, objective, settings, options, NO_OPTIMISM)
@@ -133,9 +127,13 @@ def _divided(
 ) -> Tree:
     """The tree with finer rules where the operating point falls, as its limits allow."""
     # A test within a rule would make a list a tree.
-    for _ in range(_MOST_DIVISIONS if settings.algorithm in ALGORITHMS else 0):
-        score, lost = straddling(curve_of(tree, objective, optimism, problem.cases.pinned), options)
-        if lost <= _NEAR_ENOUGH or sum(not n.test for n in tree) >= (settings.max_leaves or np.inf):
+    for _ in range(tuning.MOST_DIVISIONS if settings.algorithm in ALGORITHMS else 0):
+        score, lost = straddling(
+            curve_of(tree, objective, optimism, problem.cases.pinned, options), options
+        )
+        if lost <= tuning.NEAR_ENOUGH or sum(not n.test for n in tree) >= (
+            settings.max_leaves or np.inf
+        ):
             break
         leaves = [position for position, node in enumerate(tree) if node.score == score]
         leaf = max(leaves, key=lambda position: tree[position].tally.weight)
@@ -153,9 +151,9 @@ def _divided(
 
 
 def _halves(part: Problem, settings: Settings) -> Tree:
-    """The best test with even enough branches, or else one leaf."""
-    for share in _LEAST_PARTS:
-        least = max(settings.min_cases, share * part.real.weights.sum(), _LEAST_CASES)
+    """The best test with even enough branches, or else one leaf. A sliver would stand out by luck."""
+    for share in tuning.LEAST_PARTS:
+        least = max(settings.min_cases, share * part.real.weights.sum(), tuning.LEAST_PART_CASES)
         in_two = replace(
             settings, min_cases=least, max_depth=1, max_leaves=None, prune=False, spends=True
         )

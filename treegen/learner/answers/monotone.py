@@ -35,12 +35,12 @@ def monotone_numbers(tree: Tree, cases: Dataset) -> Tree:
     reached = dict(arrivals(tree, cases.column_named, np.arange(len(cases)))) if pooled else {}
 
     def label_leaf(position: int, leaf: Node) -> Node:
-        if position not in pooled or cases.targets is None:
+        if position not in pooled:
             return leaf
         leaf = leaf._replace(label=decimal(pooled[position]))
         if (rows := reached.get(position)) is None:
             return leaf
-        tally = number_tally(pooled[position], cases.targets[rows], cases.weights[rows])
+        tally = number_tally(pooled[position], cases, rows)
         return leaf._replace(tally=tally, reported=tally)
 
     return with_leaves(tree, label_leaf, cases.classes) if pooled else tree

@@ -4,10 +4,9 @@ import math
 
 import numpy as np
 
-from treegen.data.dataset import Dataset, Doubles
+from treegen.data.dataset import Dataset, Doubles, Rows
+from treegen.learner import tuning
 from treegen.learner.answers.evidence import (
-    MATERIAL_DEVIATIONS,
-    MATERIAL_FACTOR,
     has_moved,
     with_leaves,
 )
@@ -27,7 +26,7 @@ def with_numbers(tree: Tree, cases: Dataset, objective: SquaredError) -> Tree:
     labels = cases.targets
     assert labels is not None
     fitted = labels if objective.by_median else clip_outliers(labels, cases)
-    average = _median if objective.by_median else _mean
+    average = weighted_median if objective.by_median else _mean
     reached = dict(arrivals(tree, cases.column_named, np.arange(len(cases))))
 
     def label_leaf(position: int, leaf: Node) -> Node:
@@ -38,10 +37,10 @@ def with_numbers(tree: Tree, cases: Dataset, objective: SquaredError) -> Tree:
         weights = cases.weights[rows]
         number, is_near = leaf_number(leaf, fitted[rows], weights, objective.by_median)
         if is_near:
-            tally = number_tally(float(leaf.label), labels[rows], weights)
+            tally = number_tally(float(leaf.label), cases, rows)
             if _stands(leaf.reported, tally):
                 return leaf._replace(tally=tally)
-        tally = number_tally(number, labels[rows], weights)
+        tally = number_tally(number, cases, rows)
         return leaf._replace(label=decimal(number), tally=tally, reported=tally)
 
     return with_leaves(tree, label_leaf, cases.classes)
@@ -51,18 +50,20 @@ def leaf_number(
     leaf: Node, values: Doubles, weights: Doubles, by_median: bool
 ) -> tuple[float, bool]:
     """The number that these labels call for, and whether the leaf reports one as good as that."""
-    average = _median if by_median else _mean
+    average = weighted_median if by_median else _mean
     centre = average(values, weights)
     spread = average(abs(values - centre), weights)
     # The standard error of an average is about 1.25 typical errors over root n.
-    leeway = spread * (MATERIAL_DEVIATIONS * 1.25 / math.sqrt(weights.sum()) + _LAST_DIGIT / 2)
+    leeway = spread * (
+        tuning.MATERIAL_DEVIATIONS * 1.25 / math.sqrt(weights.sum()) + _LAST_DIGIT / 2
+    )
     is_near = leaf.label and leaf.reported.size and abs(float(leaf.label) - centre) <= leeway
     return _rounded(centre, spread), bool(is_near)
 
 
 def _stands(reported: Tally, today: Tally) -> bool:
     less, more = sorted(tally.absolute_error / (tally.weight or 1) for tally in (reported, today))
-    return more <= MATERIAL_FACTOR * less and not has_moved(reported.cases, today.cases)
+    return more <= tuning.MATERIAL_FACTOR * less and not has_moved(reported.cases, today.cases)
 
 
 def _mean(values: Doubles, weights: Doubles) -> float:
@@ -70,7 +71,7 @@ def _mean(values: Doubles, weights: Doubles) -> float:
     return float(values[0] + np.average(values - values[0], weights=weights))
 
 
-def _median(values: Doubles, weights: Doubles) -> float:
+def weighted_median(values: Doubles, weights: Doubles) -> float:
     order = np.argsort(values, kind="stable")
     running = np.cumsum(weights[order])
     middle = running.searchsorted(running[-1] / 2 * np.array([1 - 1e-12, 1 + 1e-12]))
@@ -85,7 +86,9 @@ def _rounded(number: float, spread: float) -> float:
     )
 
 
-def number_tally(number: float, labels: Doubles, weights: Doubles) -> Tally:
+def number_tally(number: float, cases: Dataset, rows: Rows) -> Tally:
+    assert cases.targets is not None
+    labels, weights = cases.targets[rows], cases.weights[rows]
     errors = abs(labels - number)
     sums = (float((weights * each).sum()) for each in (labels, errors, errors**2))
-    return Tally({ANY_NUMBER: len(labels)}, {ANY_NUMBER: float(weights.sum())}, *sums)
+    return Tally({ANY_NUMBER: cases.count_of(rows)}, {ANY_NUMBER: float(weights.sum())}, *sums)

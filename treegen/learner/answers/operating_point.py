@@ -11,24 +11,20 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
-from treegen.data.repeats import copy_groups
 from treegen.errors import DataError
-from treegen.learner.folds import assign_folds
+from treegen.learner import tuning
+from treegen.learner.folds import held_out_shares
 from treegen.learner.objectives import LogLoss
+from treegen.learner.problem import Problem
 from treegen.learner.routing import arrivals
 from treegen.learner.task_options import FLOORS
 from treegen.model.recipe import LearnOptions, flag
 from treegen.model.tree import Tree, combined
 from treegen.prose import decimal
 
-_FOLDS = 4
-# No more folds are learned once this many cases of the rarer class were held out.
-_ENOUGH_HELD_OUT = 2000
 # The shares flagged at which curves are compared, closer together where few are flagged.
 _SHARES = np.linspace(0, 1, 201) ** 2
 NO_OPTIMISM = np.zeros(len(_SHARES))
-# An update keeps the old cut if it still holds, and does this nearly as well as the best.
-_KEPT_WITHIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,7 @@ class Curve:
     """What flagging each score, and all above it, is expected to give. The first flags nothing.
 
     scored  the recall that the scores foretell, which a small rule's lucky counts can exceed
+    least   the lowest score that may be flagged
     """
 
     scores: Doubles
@@ -43,6 +40,7 @@ class Curve:
     recall: Doubles
     rate: float
     scored: Doubles
+    least: float = 0.0
 
     @property
     def precision(self) -> Doubles:
@@ -53,6 +51,7 @@ class Curve:
     def meets(self, options: LearnOptions) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
         return (
             (self.flagged > 0)
+            & (self.scores >= self.least)
             & (self.flagged <= (options.max_flagged or 1) + 1e-12)
             & (self.recall >= (options.min_recall or 0) - 1e-12)
             & (self.precision >= (options.min_precision or 0) - 1e-12)
@@ -64,13 +63,26 @@ class Curve:
         return int(points[0 if options.min_recall else -1]) if len(points) else None
 
 
-def curve_of(tree: Tree, objective: LogLoss, optimism: Doubles, pinned: Tree = ()) -> Curve:
+def least_score(tree: Tree, options: LearnOptions) -> float:
+    """No rule that scores less is flagged, whatever room a floor or a budget has left."""
+    if options.algorithm == "list":
+        return float(np.nextafter(tree[-1].score or 0, 2))
+    return 0.0
+
+
+def curve_of(
+    tree: Tree, objective: LogLoss, optimism: Doubles, pinned: Tree, options: LearnOptions
+) -> Curve:
     """Its shares are of all cases, and start with what the pins flag whatever the cut."""
     leaves = [node for node in tree if node.score is not None]
     scores = np.array([leaf.score for leaf in leaves])
     weights = np.array([leaf.tally.weight for leaf in leaves])
     positives = np.array([leaf.tally.weights.get(objective.positive, 0) for leaf in leaves])
-    curve = _curve(scores, weights, positives)
+    curve = replace(_curve(scores, weights, positives), least=least_score(tree, options))
+    if options.min_precision and not options.min_recall:
+        # Sure rules would else carry weak ones, up to the floor.
+        weak = max(curve.rate, options.min_precision * tuning.WEAKEST_FLAG)
+        curve = replace(curve, least=max(curve.least, weak))
     recall = curve.recall - np.interp(curve.flagged, _SHARES, optimism)
     if not pinned:
         return replace(curve, recall=np.maximum(recall, 0))
@@ -85,7 +97,9 @@ def curve_of(tree: Tree, objective: LogLoss, optimism: Doubles, pinned: Tree = (
         for each in (np.maximum(recall, 0), curve.scored)
     )
     flagged = given.weight + curve.flagged * passed.weight
-    return Curve(curve.scores, flagged / whole.weight, found, sought / whole.weight, scored)
+    return Curve(
+        curve.scores, flagged / whole.weight, found, sought / whole.weight, scored, curve.least
+    )
 
 
 def _curve(scores: Doubles, weights: Doubles, positives: Doubles) -> Curve:
@@ -100,32 +114,19 @@ def _curve(scores: Doubles, weights: Doubles, positives: Doubles) -> Curve:
     )
 
 
-def optimism_of(cases: Dataset, objective: LogLoss, learn: Callable[[Dataset], Tree]) -> Doubles:
+def optimism_of(problem: Problem, positive: str, rank: Callable[[Problem], Tree]) -> Doubles:
     """At each share flagged, how much more recall rules have on training cases than on new ones."""
-    is_positive = cases.labels == cases.classes.index(objective.positive)
-    by_class = np.argsort(is_positive, kind="stable")
-    places = np.argsort(by_class)
-    # Copies go where the first of them goes, or each would be tested on itself.
-    firsts = copy_groups(cases)
-    units = cases.weights * (firsts == np.arange(len(cases)))
-    gaps, seen = [], 0.0
-    for fold, parts in enumerate(assign_folds(units[by_class], _FOLDS)):
-        kept, held_out = (
-            part[places][firsts] * (cases.weights / cases.weights[firsts]) for part in parts
-        )
-        if seen >= _ENOUGH_HELD_OUT or not (
-            kept[is_positive].any() and held_out[is_positive].any()
-        ):
-            continue
-        progress.report("Choosing the operating point", fold / _FOLDS)
-        with progress.heard_by(None):
-            tree = learn(replace(cases, weights=kept).take(np.flatnonzero(kept)))
-        scores = np.empty(len(cases))
-        for leaf, rows in arrivals(tree, cases.column_named, np.arange(len(cases))):
-            scores[rows] = tree[leaf].score
-        old, new = (_curve(scores, each, each * is_positive) for each in (kept, held_out))
-        gaps.append(np.subtract(*(np.interp(_SHARES, c.flagged, c.recall) for c in (old, new))))
-        seen += min(held_out[is_positive].sum(), held_out[~is_positive].sum())
+    code, gaps = problem.cases.classes.index(positive), []
+    folds = held_out_shares(problem.cases)
+    for fold, shares in enumerate(folds):
+        # A student has its tree grown already.
+        part = problem.students[fold] if problem.students else problem.part(1 - shares)
+        both = part.cases, problem.cases.part(shares)
+        if all(code in cases.labels for cases in both):
+            progress.report("Choosing the operating point", fold / len(folds))
+            with progress.heard_by(None):
+                tree = rank(part)
+            gaps.append(np.subtract(*(_recalls(tree, cases, code) for cases in both)))
     if not gaps:
         raise DataError(
             "There are too few positive cases to tell what holds on new ones. Add cases, or "
@@ -135,15 +136,22 @@ def optimism_of(cases: Dataset, objective: LogLoss, learn: Callable[[Dataset], T
     return optimism
 
 
+def _recalls(tree: Tree, cases: Dataset, code: int) -> Doubles:
+    scores = np.empty(len(cases))
+    for leaf, rows in arrivals(tree, cases.column_named, np.arange(len(cases))):
+        scores[rows] = tree[leaf].score
+    curve = _curve(scores, cases.weights, cases.weights * (cases.labels == code))
+    return np.interp(_SHARES, curve.flagged, curve.recall)
+
+
 def straddling(curve: Curve, options: LearnOptions) -> tuple[float, float]:
     """The score of the rules that the ideal cut runs through, and the share lost to their size."""
     shares = np.union1d(_SHARES.clip(curve.flagged[0], curve.flagged[-1]), curve.flagged)
     recall, scored = (
         np.interp(shares, curve.flagged, each) for each in (curve.recall, curve.scored)
     )
-    smooth = Curve(
-        curve.scores[curve.flagged.searchsorted(shares)], shares, recall, curve.rate, scored
-    )
+    scores = curve.scores[curve.flagged.searchsorted(shares)]
+    smooth = replace(curve, scores=scores, flagged=shares, recall=recall, scored=scored)
     ideal, best = smooth.best(options), curve.best(options)
     if ideal is None or best is None:
         return float(smooth.scores[ideal or 1]), 1.0
@@ -155,7 +163,7 @@ def least_flagged_score(curve: Curve, options: LearnOptions, old: float | None) 
     if (best := curve.best(options)) is None:
         raise DataError(_what_can_be_had(curve, options))
     kept = 0 if old is None else int(np.count_nonzero(curve.scores >= old)) - 1
-    is_near = _apart(curve.flagged[kept], curve.flagged[best]) <= _KEPT_WITHIN
+    is_near = _apart(curve.flagged[kept], curve.flagged[best]) <= tuning.NEAR_ENOUGH
     return float(curve.scores[kept if is_near and curve.meets(options)[kept] else best])
 
 
@@ -170,7 +178,12 @@ def _what_can_be_had(curve: Curve, options: LearnOptions) -> str:
         for name in FLOORS
         if len(asked) > 1 and getattr(options, name)
     )
-    nearest = int(curve.precision.argmax()) if options.min_precision else 1
+    if not (widest := int(np.count_nonzero(curve.scores[1:] >= curve.least))):
+        widest = int(options.algorithm != "list")
+    if not widest:
+        return f"No rule stands out from the rest, so none can meet {' with '.join(asked)}."
+    nearest = widest if options.min_recall else 1
+    nearest = int(curve.precision.argmax()) if options.min_precision else nearest
     points = sorted({point or nearest for point in alone} or {nearest})
     offers = (
         f"precision {_down(curve.precision[i])} and recall {_down(curve.recall[i])}, by flagging "

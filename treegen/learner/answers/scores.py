@@ -2,14 +2,10 @@
 
 import math
 
+from treegen.learner import tuning
 from treegen.learner.answers.evidence import has_moved
 from treegen.learner.objectives import LogLoss
 from treegen.model.tree import Node, Tree
-
-# A few cases say little, so a rate is drawn towards that of the node above, or towards the
-# teacher's opinion. Each counts as this many cases.
-_PARENT_CASES = 3
-_TEACHER_CASES = 60
 
 
 def scored(tree: Tree, objective: LogLoss) -> Tree:
@@ -18,12 +14,18 @@ def scored(tree: Tree, objective: LogLoss) -> Tree:
     nodes = list(tree)
     for position, node in enumerate(tree):
         positives, weight = node.tally.weights.get(objective.positive, 0), node.tally.weight
-        positives, weight = positives + _PARENT_CASES * above[position], weight + _PARENT_CASES
+        positives, weight = (
+            positives + tuning.PARENT_CASES * above[position],
+            weight + tuning.PARENT_CASES,
+        )
         above |= dict.fromkeys(node.children, positives / weight)
         if node.label is None or _stands(node):
             continue
         if node.score is not None and not node.reported.size:
-            positives, weight = positives + _TEACHER_CASES * node.score, weight + _TEACHER_CASES
+            positives, weight = (
+                positives + tuning.TEACHER_CASES * node.score,
+                weight + tuning.TEACHER_CASES,
+            )
         nodes[position] = node._replace(score=rounded(positives / weight), reported=node.tally)
     return tuple(nodes)
 

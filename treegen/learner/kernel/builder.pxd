@@ -16,7 +16,8 @@ cdef class Builder:
     cdef int[::1] named
     cdef int[:, ::1] stack  # node, start, end, depth
     cdef int node_count, named_count, height
-    cdef int counted_node  # the node whose words are in the splitter's counts
+    cdef int counted_node  # the node whose words or bins are in the splitter's counts
+    cdef double counted_weight
     cdef long long work
 
     # The division of the top node. A case that goes down every branch has branch -1.

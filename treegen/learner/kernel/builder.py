@@ -24,7 +24,7 @@ class Builder:
     def __init__(self, data: Matrix, cases: SortedCases, parameters: Parameters, depth: int):
         self.data = data
         self.splitter = Splitter(data, parameters)
-        self.slot_count = len(data.codes)
+        self.slot_count = 0 if cases.bins else len(data.codes)
         self.max_depth = parameters.max_depth
         self.min_loss = parameters.min_loss
         self.nodes, self.sums, self.named = ints(1, FIELDS), doubles(1, SUMS), ints(MOST_NAMED)
@@ -32,7 +32,7 @@ class Builder:
         self.router = Router(data, ArrayTree(self.nodes, self.sums, self.named))
         self.stack = memoryview(np.array([[0, 0, cases.size, depth]], np.int32))
         self.height = 1
-        self.counted_node = -1
+        self.counted_node, self.counted_weight = -1, 0
         self.work = 0
         self._use(cases)
 
@@ -100,7 +100,7 @@ class Builder:
 
     def choose(self, node: int32, start: int32, end: int32) -> bint:
         """Give the top node its statistics and, unless it is to be a leaf, its test."""
-        self.splitter.enter(start, end, 1)
+        self.splitter.enter(start, end)
         weight = self.splitter.weight
         label = self.splitter.criterion.majority(self.splitter.criterion.classes[0])
         loss = self.splitter.criterion.loss(weight, label)
@@ -115,6 +115,12 @@ class Builder:
             self.splitter.word_counts.clear()
             for place in range(start, end):
                 self.splitter.word_counts.add(self.rows[place], self.weights[place], 1)
+        # Subtraction keeps the rounding of the weight that was counted, so that must not dwarf this.
+        if self.splitter.is_binned and (
+            node != self.counted_node or weight < 1e-5 * self.counted_weight
+        ):
+            self.splitter.histogram.load(node, self.rows, self.weights, start, end)
+            self.counted_weight = weight
         feature = self.splitter.best_feature()
         if feature < 0:
             return False
@@ -133,14 +139,17 @@ class Builder:
         kind, feature = self.nodes[node, KIND], self.nodes[node, FEATURE]
         self.width = 0 if kind == EACH else 2
         self.shared_count = 0
+        if kind == WORD or self.splitter.is_binned:
+            self.router.find_branches(node, self.rows[start:], 0, size, self.halves)
+            for i in range(size):
+                self.moves[i, 0] = (
+                    self.nodes[node, FALLBACK] if self.halves[i] < 0 else self.halves[i]
+                )
+            return
         base = self.splitter.slots[feature] * self.splitter.stride + start
         code: longlong = -1
         branch: int32 = 0
         for i in range(size):
-            if kind == WORD:
-                code = self.router.code(node, self.rows[start + i])
-                self.moves[i, 0] = self.router.branch(node, code)
-                continue
             entry = self.splitter.entries[base + i]
             if entry >> 32 != code:
                 code = entry >> 32
@@ -179,20 +188,22 @@ class Builder:
             self.stack[self.height, 2] = start + total
             self.stack[self.height, 3] = depth
             self.height += 1
-        # The largest child is scanned next, and gets its words' counts by subtraction.
-        if self.splitter.word_feature.shape[0] and not self.shared_count:
-            self.counted_node = self.node_count + largest
-            for place in range(start, start + size):
-                if self.moves[place - start, 0] != largest:
-                    self.splitter.word_counts.add(self.rows[place], self.weights[place], -1)
-        self.node_count += self.width
         self.move_cases(start, size, total)
+        # The largest child is scanned next, and gets its counts by subtraction. Its places are last.
+        self.counted_node = -1 if self.shared_count else self.node_count + largest
+        end = start if self.shared_count else start + self.branch_starts[largest]
+        for place in range(start, end if self.splitter.word_feature.shape[0] else start):
+            self.splitter.word_counts.add(self.rows[place], self.weights[place], -1)
+        if self.splitter.is_binned:
+            smaller = self.node_count + 1 - largest
+            self.splitter.histogram.take_away(smaller, self.rows, self.weights, start, end)
         # A position has 29 bits in `halves`.
-        if self.width == 2 and total < 1 << 29:
+        elif self.width == 2 and total < 1 << 29:
             self.halve_entries(start, size, total, largest)
         else:
             for slot in range(self.slot_count):
                 self.move_entries(slot * self.splitter.stride + start, size, total)
+        self.node_count += self.width
         self.work += cython.cast(longlong, total) * (self.slot_count + 1)
 
     def number_cases(self, start: int32, size: int32) -> int32:

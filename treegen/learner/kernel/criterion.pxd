@@ -32,7 +32,7 @@ cdef class Criterion:
     cdef int cut_index
     cdef double cut_gain, cut_left
 
-    cdef void count(self, int start, int end, int step) noexcept nogil
+    cdef void count(self, int start, int end) noexcept nogil
     cdef int majority(self, int label) noexcept nogil
     cdef double loss(self, double weight, int label) noexcept nogil
     cdef void arrange(self, long long[::1] entries, long long base, int size) noexcept nogil
@@ -45,5 +45,6 @@ cdef class Criterion:
     cdef double left_impurity(self) noexcept nogil
     cdef double gain(self) noexcept nogil
     cdef void best_cut(self, short[::1] marks, int begin, int end, double to_beat) noexcept nogil
+    cdef void best_target_cut(self, short[::1] marks, int begin, int end, double tie) noexcept nogil
     cdef void best_class_cut(self, short[::1] marks, int begin, int end, double tie) noexcept nogil
     cdef double gain_after(self, long long first, long long end, double left) noexcept nogil

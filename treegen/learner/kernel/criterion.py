@@ -61,35 +61,35 @@ class Criterion:
         self.moved = ints(data.class_count + 1)
         self.is_still = ints(data.class_count)
 
-    def count(self, start: int32, end: int32, step: int32) -> None:
-        """Take the statistics of every `step`th case of a node."""
+    def count(self, start: int32, end: int32) -> None:
+        """Take the statistics of a node's cases."""
         for label in range(self.totals.shape[0]):
             self.totals[label] = 0
         rows, weights = self.rows, self.weights
-        size: longlong = (end - start + step - 1) // step
+        size: longlong = end - start
         weight: double = 0
         is_unequal: int32 = 0
         for i in range(size):
-            weight += weights[start + i * step]
-            is_unequal |= weights[start + i * step] != weights[0]
+            weight += weights[start + i]
+            is_unequal |= weights[start + i] != weights[0]
         self.start, self.node_weight, self.weight_mask = start, weight, -is_unequal
         if self.has_targets:
             for i in range(size):
-                self.node_targets[i * step] = self.targets[rows[start + i * step]]
-                self.totals[1] += weights[start + i * step] * self.node_targets[i * step]
+                self.node_targets[i] = self.targets[rows[start + i]]
+                self.totals[1] += weights[start + i] * self.node_targets[i]
             self.totals[0] = weight - self.totals[1]
             self.mean = self.totals[1] / weight if weight else 0
             # A second pass, since a sum of squares less the squared sum would cancel.
             self.squares = 0
             for i in range(size):
-                deviation = self.node_targets[i * step] - self.mean
-                self.squares += weights[start + i * step] * deviation * deviation
+                deviation = self.node_targets[i] - self.mean
+                self.squares += weights[start + i] * deviation * deviation
             self.bits_a_square = weight / (2 * LN_2 * self.squares) if self.squares > TIE else 0
         else:
             for i in range(size):
-                self.node_labels[i * step] = self.labels[rows[start + i * step]]
+                self.node_labels[i] = self.labels[rows[start + i]]
             for i in range(size):
-                self.totals[self.node_labels[i * step]] += weights[start + i * step]
+                self.totals[self.node_labels[i]] += weights[start + i]
         self.class_count = 0
         for label in range(self.totals.shape[0]):
             if self.has_targets or self.totals[label] > 0:
@@ -211,22 +211,43 @@ class Criterion:
         """Find the marked cut of the sorted cases that gains most, if any gains enough."""
         self.cut_gain, self.cut_index, self.cut_left = to_beat, -1, 0
         tie = TIE * self.node_weight
-        if not self.has_targets:
+        if self.has_targets:
+            self.best_target_cut(marks, begin, end, tie)
+        else:
             self.best_class_cut(marks, begin, end, tie)
-            return
+
+    def best_target_cut(self, marks: short[::1], begin: int32, end: int32, tie: double) -> None:
+        """The fall in squared error gives the gain or, as chi-squared, a bound on it."""
+        # The loop reads only locals, which the compiler can keep in registers.
+        targets, weights, weight_mask = self.sorted_targets, self.sorted_weights, self.weight_mask
+        weight, left, ones = self.weight, self.left_weight, self.left[1]
+        mean = self.whole[1] / weight
+        scale = self.bits_a_square * weight
+        steepest: double = 1e300
+        if self.kind == LOG_LOSS:
+            scale = weight / max(LN_2 * mean * (1 - mean), TIE * TIE)
+            steepest = log2(2 * max(weight, 1)) + 1.5
+        resume: double = 0
+        index: longlong
         for index in range(begin, end):
-            self.move_cases(index, index + 1)
-            gain = self.gain() if marks[index] else 0
-            if gain > self.cut_gain + tie:
-                self.cut_gain, self.cut_index, self.cut_left = gain, index, self.left_weight
+            case = weights[index & weight_mask]
+            left += case
+            ones += case * targets[index]
+            excess = ones - left * mean
+            is_possible: bint = scale * excess * excess > self.cut_gain * left * (weight - left)
+            if marks[index] & is_possible & (left >= resume):
+                self.left[0], self.left[1] = left - ones, ones
+                gain = self.gain_after(0, 2, left)
+                resume = left + (self.cut_gain - gain - steepest) / steepest
+                if gain > self.cut_gain + tie:
+                    self.cut_gain, self.cut_index, self.cut_left = gain, index, left
 
     def best_class_cut(self, marks: short[::1], begin: int32, end: int32, tie: double) -> None:
-        """The same for classes, where two bounds rule out most cuts without a logarithm.
+        """For classes, two bounds rule out most cuts without a logarithm.
 
         A gain in nats is at most the chi-squared of the two sides, and a unit of weight
         adds at most `steepest` bits to it.
         """
-        # The loop reads only locals, which the compiler can keep in registers.
         labels, weights = self.sorted_labels, self.sorted_weights
         lefts, inverse, weight_mask = self.left, self.inverse, self.weight_mask
         weight, left = self.weight, self.left_weight
@@ -259,7 +280,7 @@ class Criterion:
                     nats_to_beat = gain * LN_2
 
     def gain_after(self, first: longlong, end: longlong, left: double) -> double:
-        """Recompute the gain after `best_class_cut` added these cases to the left counts."""
+        """Recompute the gain after these cases were added to the left counts."""
         self.left_weight = left
         if end - first < self.class_count:
             for index in range(first, end):

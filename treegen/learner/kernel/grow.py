@@ -6,6 +6,7 @@ from treegen import progress
 from treegen.learner.kernel.array_tree import ArrayTree, grafted
 from treegen.learner.kernel.builder import Builder
 from treegen.learner.kernel.constants import KIND, LEAF, WEIGHT
+from treegen.learner.kernel.histogram import bins_of
 from treegen.learner.kernel.matrix import Matrix
 from treegen.learner.kernel.parameters import Parameters
 from treegen.learner.kernel.sorting import SortedCases, sorted_cases
@@ -24,8 +25,10 @@ def grow(matrix: Matrix, parameters: Parameters) -> ArrayTree:
     def grow_part(cases: SortedCases, depth: int, quota: int) -> _Part:
         return Builder(matrix, cases, parameters, depth).grow(quota)
 
+    # The classic algorithms, which give each value a branch, try every cut.
+    cases = sorted_cases(matrix, bins_of(matrix) if parameters.value_sets else None)
     # Ctrl-C reaches this thread alone, so it leaves a large root to the others.
-    top, waiting = grow_part(sorted_cases(matrix), 0, _QUOTA if matrix.codes.size < _QUOTA else 0)
+    top, waiting = grow_part(cases, 0, _QUOTA if matrix.codes.size < _QUOTA else 0)
     if not waiting:
         return top
     parts = [(0, 0, top)]

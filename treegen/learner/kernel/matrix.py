@@ -55,6 +55,19 @@ class Matrix:
         targets = self.targets[rows] if len(self.targets) else self.targets
         return replace(taken, word_starts=starts, words=words, targets=targets)
 
+    def part(self, shares: Doubles) -> "Matrix":
+        """This share of each of the first rows, without those that have none."""
+        taken = self.take(np.flatnonzero(shares))
+        return replace(taken, weights=taken.weights * shares[shares > 0])
+
+    def distinct(self) -> "Matrix":
+        """Equal neighbours as one row, so that two copies are just what a weight of 2 is."""
+        differs = np.diff(self.codes).any(axis=0) | (np.diff(self.labels) != 0)
+        if len(self.targets):
+            differs |= np.diff(self.targets) != 0
+        firsts = np.flatnonzero(np.append(True, differs))
+        return replace(self.take(firsts), weights=np.add.reduceat(self.weights, firsts))
+
     def of_codes(self, codes: Codes, labels: Codes, weights: Doubles) -> "Matrix":
         """Other cases of the same features, with no words. Any targets remain to be replaced."""
         no_words = np.zeros(len(labels) + 1, np.int64)

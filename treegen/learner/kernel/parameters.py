@@ -20,7 +20,6 @@ class Parameters:
     set_penalty     the same for a set of values
     many_values     features whose gain stays out of the mean
     min_loss        a node with no more loss than this is a leaf
-    subsamples      large nodes first try each feature on a sample, and skip the weak
     feature_draws   if not 0, each node chooses among this many features, drawn from `seed`
     """
 
@@ -38,6 +37,5 @@ class Parameters:
     set_penalty: float = 0.0
     many_values: tuple[int, ...] = ()
     min_loss: float = 0.0
-    subsamples: bool = False
     feature_draws: int = 0
     seed: int = 0

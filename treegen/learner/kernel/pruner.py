@@ -181,7 +181,7 @@ class Pruner:
 
     def estimate_as_leaf(self, top: int32, is_leaf: bint) -> None:
         node, purpose = self.stack[top, NODE], self.stack[top, PURPOSE]
-        self.criterion.count(self.stack[top, START], self.stack[top, END], 1)
+        self.criterion.count(self.stack[top, START], self.stack[top, END])
         weight = self.criterion.node_weight
         label = self.criterion.majority(self.router.nodes[node, LABEL] if node >= 0 else 0)
         loss = self.criterion.loss(weight, label)

@@ -4,7 +4,7 @@ from functools import partial
 
 import cython
 import numpy as np
-from cython import bint
+from cython import bint, longlong
 from cython import int as int32
 
 from treegen.data.dataset import Codes
@@ -36,6 +36,15 @@ class Router:
             for row in range(start, min(start + ROWS_A_TASK, found.shape[0])):
                 found[row] = self.leaf(0, row)
 
+    def leaves_under(self, node: int32, rows: longlong[::1]) -> Codes:
+        """The leaf that each of these rows would reach from a node."""
+        found = np.empty(rows.shape[0], np.int32)
+        leaves: int32[::1] = memoryview(found)
+        with cython.nogil:
+            for i in range(rows.shape[0]):
+                leaves[i] = self.leaf(node, rows[i])
+        return found
+
     def classes(self) -> Codes:
         """The class that each row is given."""
         return np.asarray(self.nodes)[self.leaves(), LABEL]
@@ -64,11 +73,18 @@ class Router:
     def find_branches(
         self, node: int32, rows: int32[::1], start: int32, end: int32, branches: int32[::1]
     ) -> None:
-        # In a loop of their own, many of these scattered reads can be under way at once.
+        kind, low = self.nodes[node, KIND], self.nodes[node, LOW]
+        if kind == WORD:
+            for place in range(start, end):
+                branches[place] = self.code(node, rows[place])
+        else:
+            # In a loop of their own, many of these scattered reads can be under way at once.
+            codes = self.codes[self.slots[self.nodes[node, FEATURE]]]
+            for place in range(start, end):
+                branches[place] = codes[rows[place]]
         for place in range(start, end):
-            branches[place] = self.code(node, rows[place])
-        for place in range(start, end):
-            branches[place] = self.branch(node, branches[place])
+            code = branches[place]
+            branches[place] = (code > low) - (code == 0) if kind == CUT else self.branch(node, code)
 
     def leaf(self, node: int32, row: int32) -> int32:
         while self.nodes[node, KIND] != LEAF:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from treegen.data.dataset import Codes, Doubles
 from treegen.learner.kernel.constants import TEXT
+from treegen.learner.kernel.histogram import Bins
 from treegen.learner.kernel.matrix import Matrix, ints
 from treegen.threads import in_runs
 
@@ -21,7 +22,8 @@ from treegen.threads import in_runs
 class SortedCases:
     """The cases at one node, which the builder reorders in place.
 
-    The first `size` places are used. `entries` holds a list for each slot, `stride` apart.
+    The first `size` places are used. `entries` holds a list for each slot, `stride` apart,
+    unless the cases have `bins` instead.
     """
 
     size: int
@@ -29,11 +31,12 @@ class SortedCases:
     weights: Doubles
     entries: NDArray[np.int64]
     stride: int
+    bins: Bins | None = None
 
     def part(self, start: int, end: int) -> "SortedCases":
         """A view of a node's own places."""
         rows, weights = self.rows[start:end], self.weights[start:end]
-        return SortedCases(end - start, rows, weights, self.entries[start:], self.stride)
+        return SortedCases(end - start, rows, weights, self.entries[start:], self.stride, self.bins)
 
     def with_room(self, capacity: int, slot_count: int) -> "SortedCases":
         """A copy that has places to spare."""
@@ -45,17 +48,17 @@ class SortedCases:
         return SortedCases(self.size, rows, weights, entries.ravel(), capacity)
 
 
-def sorted_cases(matrix: Matrix) -> SortedCases:
+def sorted_cases(matrix: Matrix, bins: Bins | None) -> SortedCases:
     """The rows that have any weight."""
     rows = np.flatnonzero(matrix.weights).astype(np.int32)
-    entries = np.empty((len(matrix.codes), len(rows)), np.int64)
+    entries = np.empty((0 if bins else len(matrix.codes), len(rows)), np.int64)
     tops = matrix.value_counts[matrix.kinds != TEXT].tolist()
 
     def sort(slot: int) -> None:
         counting_sort(matrix.codes[slot].data, rows.data, ints(tops[slot] + 2), entries[slot].data)
 
     in_runs(sort, *entries.shape)
-    return SortedCases(len(rows), rows, matrix.weights[rows], entries.ravel(), len(rows))
+    return SortedCases(len(rows), rows, matrix.weights[rows], entries.ravel(), len(rows), bins)
 
 
 def counting_sort(codes, rows, starts, entries) -> None:

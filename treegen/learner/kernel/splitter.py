@@ -10,13 +10,14 @@ from cython import int as int32
 
 from treegen.learner.kernel.constants import *
 from treegen.learner.kernel.criterion import Criterion
+from treegen.learner.kernel.histogram import Histogram
 from treegen.learner.kernel.matrix import Matrix, doubles, ints
 from treegen.learner.kernel.parameters import Parameters
 from treegen.learner.kernel.sorting import SortedCases
 from treegen.learner.kernel.word_counts import WordCounts
 
 if not cython.compiled:
-    from math import log2, sqrt
+    from math import log2
 
     from treegen.learner.kernel.criterion import x_log_x
 
@@ -24,8 +25,6 @@ if not cython.compiled:
 MOST_ORDERINGS = 24
 # Beyond these bits for each value, a set's MDL penalty is in full: many values invite chance.
 DISCOUNTED_BITS = 3
-# A node with this many cases is first tried on every eighth, or every 32nd if it is much larger.
-LEAST_SUBSAMPLED = 8192
 
 
 class Splitter:
@@ -50,8 +49,6 @@ class Splitter:
         self.cut_penalty = parameters.cut_penalty
         self.word_penalty = parameters.word_penalty
         self.set_penalty = parameters.set_penalty
-        self.subsamples = parameters.subsamples
-        self.is_skipped = ints(count)
         self.feature_draws = parameters.feature_draws or count
         self.random = (parameters.seed * 2654435761 + 12345) % 2147483646 + 1
         self.draw_order = memoryview(features)
@@ -61,16 +58,19 @@ class Splitter:
         self.test_split_bits = doubles(count)
         self.test_named = ints(count, MOST_NAMED)
         self.word_choices = ints(count)
+        self.cut_bins = ints(count, 2)
         self.most_runs = data.value_counts[data.kinds == CATEGORY].max(initial=0) + 2
         self.top = ints(MOST_NAMED + 1)
         self.orderings = ints(MOST_ORDERINGS)
 
     def use(self, data: Matrix, cases: SortedCases) -> None:
         self.criterion = Criterion(data, cases.rows.data, cases.weights.data)
-        self.entries = memoryview(cases.entries)
         self.stride = cases.stride
         room = len(cases.rows) + 1
-        self.sample = memoryview(np.empty(room // 8 + 2, np.int64))
+        self.is_binned = cases.bins is not None
+        if self.is_binned:
+            self.histogram = Histogram(data, cases.bins)
+        self.entries = memoryview(np.empty(room, np.int64) if self.is_binned else cases.entries)
         self.cut_marks = memoryview(np.empty(room, np.int16))
         runs = min(room, self.most_runs)
         self.run_codes = ints(runs)
@@ -81,19 +81,19 @@ class Splitter:
         self.cell_labels = ints(cells)
         self.cell_weights = doubles(cells)
 
-    def enter(self, start: int32, end: int32, step: int32) -> None:
-        """Turn to a node's cases, or to a sample of every `step`th."""
-        self.start = start
-        self.size = (end - start + step - 1) // step
-        self.criterion.count(start, end, step)
+    def enter(self, start: int32, end: int32) -> None:
+        """Turn to a node's cases."""
+        self.start, self.end, self.size = start, end, end - start
+        self.criterion.count(start, end)
         self.criterion.load(False)
         self.weight = self.criterion.weight
 
     def best_feature(self) -> int32:
         """The feature whose test wins at the node just entered, or -1."""
         count: int32 = self.kinds.shape[0]
-        self.forget_tests()
-        self.skip_weak_features()
+        for feature in range(count):
+            self.tests[feature, KIND] = LEAF
+            self.test_bits[feature] = 0
         self.scan_words()
         order = self.draw_order
         found: int32 = 0
@@ -103,49 +103,22 @@ class Splitter:
                 drawn = i + self.random % (count - i)
                 order[i], order[drawn] = order[drawn], order[i]
             feature = order[i]
-            if self.kinds[feature] != TEXT and not self.is_skipped[feature]:
-                self.scan_feature(feature, self.slots[feature] * self.stride + self.start)
+            if self.is_binned:
+                self.scan_histogram(feature)
+            elif self.kinds[feature] != TEXT:
+                self.scan_sorted(feature, self.slots[feature] * self.stride + self.start)
             found += self.tests[feature, KIND] != LEAF
             if found == self.feature_draws:
                 break
-        return self.winner()
-
-    def forget_tests(self) -> None:
-        for feature in range(self.kinds.shape[0]):
-            self.tests[feature, KIND] = LEAF
-            self.test_bits[feature] = 0
-
-    def skip_weak_features(self) -> None:
-        """At a large node, skip the features that a sample shows to be far behind."""
-        count: int32 = self.kinds.shape[0]
-        for feature in range(count):
-            self.is_skipped[feature] = 0
-        # With unequal weights, a few cases outside the sample could outweigh it.
-        if not self.subsamples or self.size < LEAST_SUBSAMPLED or self.criterion.weight_mask:
-            return
-        entries, sample, start, size = self.entries, self.sample, self.start, self.size
-        step: int32 = 8 if size < 16 * LEAST_SUBSAMPLED else 32
-        self.enter(start, start + size, step)
-        self.entries = sample
-        best: double = 0
-        filled: longlong
-        index: longlong
-        for feature in range(count):
-            if self.kinds[feature] != TEXT:
-                base, filled = self.slots[feature] * self.stride + start, 0
-                for index in range(base, base + size):
-                    sample[filled] = entries[index]
-                    filled += entries[index] & (step - 1) == 0
-                self.scan_feature(feature, 0)
-                best = max(best, self.test_bits[feature])
-        # The root of a gain in bits has a standard error of about 1.
-        case_weight = self.criterion.weights[0]
-        least = 0.6 * sqrt(best / case_weight) - 1.5
-        for feature in range(count):
-            self.is_skipped[feature] = sqrt(self.test_bits[feature] / case_weight) < least
-        self.entries = entries
-        self.forget_tests()
-        self.enter(start, start + size, 1)
+        best = self.winner()
+        if (
+            self.is_binned
+            and best >= 0
+            and self.tests[best, KIND] == CUT
+            and self.cut_bins[best, 0]
+        ):
+            self.scan_closely(best, self.cut_bins[best, 0], self.cut_bins[best, 1])
+        return best
 
     def winner(self) -> int32:
         bits: double = 0
@@ -188,10 +161,57 @@ class Splitter:
     def fits(self, left: double) -> bint:
         return left >= self.min_cases and self.criterion.weight - left >= self.min_cases
 
-    def scan_feature(self, feature: int32, base: longlong) -> None:
-        if self.entries[base] >> 32 == self.entries[base + self.size - 1] >> 32:
-            return
-        self.criterion.arrange(self.entries, base, self.size)
+    def scan_sorted(self, feature: int32, base: longlong) -> None:
+        if self.entries[base] >> 32 != self.entries[base + self.size - 1] >> 32:
+            self.criterion.arrange(self.entries, base, self.size)
+            self.scan_entries(feature, base)
+
+    def scan_histogram(self, feature: int32) -> None:
+        first = self.histogram.firsts[feature]
+        self.scan_bins(feature, first, self.histogram.firsts[feature + 1])
+        known: int32 = 0 if self.entries[0] else self.run_end(0, 0)
+        if self.kinds[feature] == NUMBER and known < self.size:
+            low: int32 = first + (self.entries[known] >> 32)
+            high: int32 = first + (self.entries[self.size - 1] >> 32)
+            # Earlier cuts have left so few bins that they hide what lies in them.
+            if high - low < 2:
+                self.scan_closely(feature, low, high)
+
+    def scan_closely(self, feature: int32, low: int32, high: int32) -> None:
+        """Try each cut within two bins."""
+        rows, weights = self.criterion.rows, self.criterion.weights
+        end = self.histogram.zoom(rows, weights, self.start, self.end, feature, low, high)
+        if end > self.histogram.spare:
+            self.scan_bins(feature, self.histogram.spare, end)
+        # Bin 0 has missing values alone, so it is never looked into.
+        self.cut_bins[feature, 0] = 0
+
+    def scan_bins(self, feature: int32, first: int32, end: int32) -> None:
+        """Each count stands in for its cases, as one entry whose code is its bin."""
+        counts, has_targets = self.histogram.counts, self.criterion.has_targets
+        self.size, self.criterion.weight_mask = 0, -1
+        place: longlong
+        for place in range(first, end):
+            for label in range(1 if has_targets else counts.shape[1]):
+                weight = counts[place, label]
+                # Subtraction leaves a little in a bin that is empty.
+                if weight > TIE * self.weight and self.size < self.end - self.start:
+                    self.entries[self.size] = place - first << 32
+                    self.criterion.sorted_weights[self.size] = weight
+                    self.criterion.sorted_labels[self.size] = label
+                    if has_targets:
+                        self.criterion.sorted_targets[self.size] = counts[place, 1] / weight
+                    self.size += 1
+        before = self.test_bits[feature]
+        if self.size and self.entries[0] != self.entries[self.size - 1]:
+            self.scan_entries(feature, 0)
+        if self.tests[feature, KIND] == CUT and self.test_bits[feature] > before:
+            low, high = first + self.tests[feature, LOW], first + self.tests[feature, HIGH]
+            self.cut_bins[feature, 0], self.cut_bins[feature, 1] = low, high
+            self.tests[feature, LOW] = self.histogram.tops[low]
+            self.tests[feature, HIGH] = self.histogram.tops[high - 1] + 1
+
+    def scan_entries(self, feature: int32, base: longlong) -> None:
         unknown: int32 = 0 if self.entries[base] >> 32 else self.run_end(base, 0)
         self.criterion.clear()
         self.criterion.move_cases(0, unknown)

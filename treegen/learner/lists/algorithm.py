@@ -1,15 +1,18 @@
 """Learning a rule list, and bringing one up to date. A list is a chain of `AllOf` tests."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from treegen.data.dataset import Dataset, TextColumn
-from treegen.learner.lists.bins import binned
+from treegen.learner import tuning
+from treegen.learner.lists.bins import Binned, binned
 from treegen.learner.lists.distillation import with_synthetic_cases
+from treegen.learner.lists.flags import bar_of, evidence_of, exact_bounds, within_goal
 from treegen.learner.lists.search import Rule, Search
-from treegen.learner.objectives import UNANSWERED, LogLoss, effective_share
+from treegen.learner.objectives import UNANSWERED, LogLoss
 from treegen.learner.problem import Problem
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
 from treegen.learner.trees.assemble import NO_CASES
@@ -18,11 +21,7 @@ from treegen.model.conditions import Simple
 from treegen.model.tree import AllOf, Node, Tree
 
 _LONGEST = 3
-# The errors that a condition must save, up to so many cases. Beyond, it rises with their root.
-_PENALTY, _PENALTY_CASES = 0.9, 2500
 _LEAST_PENALTY = 0.01
-# In penalties: what an update's change must save, and what its result may lose to a new list.
-_INERTIA, _SLACK_PER_RULE = 2.0, 1.0
 
 # A rule's test, or None for the default, and the class that it speaks for.
 _Key = tuple[AllOf | None, int]
@@ -30,47 +29,75 @@ _Key = tuple[AllOf | None, int]
 
 def rule_list(problem: Problem, settings: Settings, old: Tree = ()) -> Tree:
     """An old list changes only where that clearly pays."""
-    cases = _weighed(problem)
     steps = [(node.test, old[node.children[0]]) for node in old if isinstance(node.test, AllOf)]
     kept: dict[_Key, Node] = {}
     for test, leaf in [*steps, (None, old[-1])] if old else ():
         leaf = problem.objective.relabel(leaf, problem.real)
-        kept[test, _class_of(leaf, problem)] = leaf
-    search = _search(cases, settings, [c for test, _ in steps for c in test.conditions])
-    search.cover()
-    search.revise()
+        kept[test, _class_of(test, leaf, problem)] = leaf
+    conditions = [each for test, _ in steps for each in test.conditions]
+    cases = replace(problem.cases, weights=problem.real.weights, weight_scale=1.0)
+    if isinstance(problem.objective, LogLoss):
+        search = _flags(
+            cases, cases.classes.index(problem.objective.positive), settings, conditions
+        )
+    else:
+        bins = _binned(cases, settings, conditions)
+        commonest = int(np.bincount(cases.labels, cases.weights).argmax())
+        penalty = (
+            tuning.CONDITION_PENALTY
+            * max(1.0, bins.weights.sum() / tuning.CONDITION_PENALTY_CASES) ** 0.5
+        )
+        search = _found(Search(bins, bins.weights, penalty, _LONGEST, [], commonest), settings)
     revised = _revised(search, list(kept)) if old else None
     search = _finished(revised or search, cases, settings, keeps_order=bool(revised))
     return tallied(_chain(search, problem, kept), 0, problem.cases)
 
 
-def _weighed(problem: Problem) -> Dataset:
-    """The cases, weighted by what an error on each costs. In ranking, the classes count equally."""
-    cases, weights = problem.cases, problem.real.weights
-    if isinstance(problem.objective, LogLoss):
-        factors = 1 / np.bincount(cases.labels, weights)[cases.labels]
-        weights = weights * factors * effective_share(weights * factors, factors)
-    return replace(cases, weights=weights, weight_scale=1.0)
-
-
-def _class_of(leaf: Node, problem: Problem) -> int:
+def _class_of(test: AllOf | None, leaf: Node, problem: Problem) -> int:
     objective, label = problem.objective, leaf.label
     if isinstance(objective, LogLoss):
-        label = objective.positive if (leaf.score or 0) > objective.rate else objective.negative
+        is_flag = test and (leaf.score or 0) > objective.rate
+        label = objective.positive if is_flag else objective.negative
     return problem.cases.classes.index(label)
 
 
-def _search(cases: Dataset, settings: Settings, kept: Sequence[Simple]) -> Search:
+def _binned(cases: Dataset, settings: Settings, kept: Sequence[Simple]) -> Binned:
     bins = binned(cases, cases.policy.cuts, kept)
-    penalty = _PENALTY * max(1.0, bins.weights.sum() / _PENALTY_CASES) ** 0.5
-    penalty *= (DEFAULT_CONFIDENCE / settings.confidence) ** 0.5
     # A linear teacher knows nothing of how a table's columns work together.
-    if settings.prune and all(isinstance(column, TextColumn) for column in cases.columns):
-        bins = with_synthetic_cases(bins)
-    commonest = int(np.bincount(cases.labels, cases.weights).argmax())
-    longest = min(settings.max_depth, _LONGEST)
-    penalty = penalty if settings.prune and not settings.spends else _LEAST_PENALTY
-    return Search(bins, penalty, longest, [], commonest, settings.min_cases)
+    is_taught = settings.prune and all(isinstance(column, TextColumn) for column in cases.columns)
+    return with_synthetic_cases(bins) if is_taught else bins
+
+
+def _found(search: Search, settings: Settings, least_worth: float = 1.0) -> Search:
+    """`least_worth` is the weight of a case that counts toward --min-cases."""
+    search.penalty *= (DEFAULT_CONFIDENCE / settings.confidence) ** 0.5
+    if settings.spends or not settings.prune:
+        search.penalty = _LEAST_PENALTY
+    search.longest = min(settings.max_depth, search.longest)
+    search.least = settings.min_cases * least_worth
+    search.cover()
+    search.revise()
+    return search
+
+
+def _flags(cases: Dataset, positive: int, settings: Settings, kept: list[Simple]) -> Search:
+    usual = evidence_of(cases, positive, bar_of(cases, positive, settings.options))
+    weighed = replace(cases, weights=cases.weights * usual[cases.labels])
+
+    def found(bins: Binned) -> Search:
+        def found_at(bar: float) -> Search:
+            evidence = evidence_of(cases, positive, bar)
+            weights = bins.weights * (evidence / usual)[bins.labels]
+            penalty = math.log(len(bins.candidates) + 2)
+            search = Search(bins, weights, penalty, _LONGEST, [], 1 - positive, flags=True)
+            return _found(search, settings, evidence[positive])
+
+        return within_goal(found_at, cases, positive, settings.options)
+
+    search = found(_binned(weighed, settings, kept))
+    if bounds := list(exact_bounds(search, cases)):
+        search = found(_binned(weighed, settings, [*kept, *bounds]))
+    return search
 
 
 def _revised(fresh: Search, old: Sequence[_Key]) -> Search | None:
@@ -79,11 +106,13 @@ def _revised(fresh: Search, old: Sequence[_Key]) -> Search | None:
     rules = [
         fresh.rule(tuple(known[each] for each in test.conditions), label)
         for test, label in old
-        if test and all(each in known for each in test.conditions)
+        if test and label in fresh.labels and all(each in known for each in test.conditions)
     ]
-    search = replace(fresh, rules=rules, default=old[-1][1], inertia=_INERTIA * fresh.penalty)
+    search = replace(
+        fresh, rules=rules, default=old[-1][1], inertia=tuning.LIST_INERTIA * fresh.penalty
+    )
     search.revise()
-    slack = _SLACK_PER_RULE * fresh.penalty * (len(fresh.rules) + 2)
+    slack = tuning.LIST_SLACK * fresh.penalty * (len(fresh.rules) + 2)
     return search if search.cost() <= fresh.cost() + slack else None
 
 
@@ -93,23 +122,41 @@ def _finished(search: Search, cases: Dataset, settings: Settings, keeps_order: b
         search.most = settings.max_leaves - 1
         # The rules that stay were made to work with those that go, so they are revised.
         search.revise()
-    search.rules = search.rules if keeps_order else _grouped(search)
+    if not keeps_order:
+        search.rules = _surest_first(search) if search.flags else _grouped(search)
+    # With synthetic cases, the real ones have given up a part of their weight, all alike.
+    weights = search.weights[: len(cases)]
     while True:
         firsts = search.firsts(search.rules)[: len(cases)]
         totals = np.zeros((len(search.rules) + 1, len(cases.classes)))
-        np.add.at(totals, (firsts, cases.labels), cases.weights)
+        np.add.at(totals, (firsts, cases.labels), weights)
+        sizes = np.bincount(firsts, cases.weights, len(totals))
         weak = [
             place
             for place, (rule, own) in enumerate(zip(search.rules, totals))
-            if own[rule.label] < own.max() or own.sum() < max(settings.min_cases, 1e-9)
+            if own[rule.label] < own.max() or sizes[place] < max(settings.min_cases, 1e-9)
         ]
-        if totals[-1, search.default] < totals[-1].max():
+        if totals[-1, search.default] < totals[-1].max() and not search.flags:
             search.default = int(totals[-1].argmax())
         if not weak and search.rules and search.rules[-1].label == search.default:
             weak = [len(search.rules) - 1]
         if not weak:
             return search
         del search.rules[weak[0]]
+
+
+def _surest_first(search: Search) -> list[Rule]:
+    """Each rule is the most precise on the cases that the earlier ones leave."""
+    rules, left, weights = [], dict(enumerate(search.rules)), search.weights.copy()
+
+    def precision(place: int) -> float:
+        own, labels = weights[left[place].rows], search.cases.labels[left[place].rows]
+        return float(own[labels == left[place].label].sum() / (own.sum() + search.penalty))
+
+    while left:
+        rules.append(left.pop(max(left, key=precision)))
+        weights[rules[-1].rows] = 0
+    return rules
 
 
 def _grouped(search: Search) -> list[Rule]:

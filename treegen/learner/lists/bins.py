@@ -102,13 +102,15 @@ def binned(cases: Dataset, cuts: Cuts, kept: Sequence[Simple] = ()) -> Binned:
     candidates: list[Candidate] = []
     subjects: list[tuple[str, ...]] = []
     keys = [np.zeros(0, np.int64)]
+    # Each class counts the same, so that a rare one has thresholds where its cases lie.
+    balanced = cases.weights / np.bincount(cases.labels, cases.weights)[cases.labels]
     for column in cases.columns:
         name, offset = column.feature.name, len(subjects)
         own = [each for each in kept if each.feature == name]
         if isinstance(column, TextColumn):
             part = _text(column, cases, own)
         elif isinstance(column, NumberColumn):
-            part = _numbers(column, cuts.get(name), own)
+            part = _numbers(column, balanced, cuts.get(name), own)
         else:
             part = _categories(column)
         candidates += (
@@ -144,11 +146,11 @@ def _categories(column: CategoryColumn) -> _ColumnBins:
 
 
 def _numbers(
-    column: NumberColumn, allowed: Sequence[float] | None, kept: list[Simple]
+    column: NumberColumn, weights: Doubles, allowed: Sequence[float] | None, kept: list[Simple]
 ) -> _ColumnBins:
     name = column.feature.name
     bounds = [b for each in kept if isinstance(each, Numbers) for b in (each.above, each.at_most)]
-    offered = [*_thresholds(column), *bounds] if allowed is None else allowed
+    offered = [*_thresholds(column, weights), *bounds] if allowed is None else allowed
     thresholds = sorted({float(each) for each in offered if np.isfinite(each)})
     end, candidates = len(thresholds) + 2, []
     for edge, threshold in enumerate(thresholds, 2):
@@ -161,13 +163,13 @@ def _numbers(
     )
 
 
-def _thresholds(column: NumberColumn) -> Iterator[float]:
+def _thresholds(column: NumberColumn, weights: Doubles) -> Iterator[float]:
     """Short numbers between neighbouring values: in every gap, or at even shares of the cases."""
-    counts = np.bincount(column.codes, minlength=len(column.levels) + 1)[1:]
+    counts = np.bincount(column.codes, weights, len(column.levels) + 1)[1:]
     levels, passed = column.levels[counts > 0].tolist(), counts[counts > 0].cumsum()
     gaps = np.arange(len(levels) - 1)
     if len(gaps) > _MOST_THRESHOLDS:
-        gaps = np.flatnonzero(np.diff(passed * _MOST_THRESHOLDS // (passed[-1] + 1)))
+        gaps = np.flatnonzero(np.diff((passed / passed[-1] - 1e-9) * _MOST_THRESHOLDS // 1))
     return (threshold_between(levels[gap], levels[gap + 1], column.levels) for gap in gaps)
 
 

@@ -5,17 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.data.dataset import Codes, Doubles, Starts, taken_words
+from treegen.learner import tuning
 from treegen.learner.arithmetic import exp
 from treegen.learner.kernel.bin_counts import summed
 from treegen.learner.lists.bins import Binned, sparse_rows
 
 _MOST_ENTRIES = 1_000_000
 _MOST_COPIES = 8
-_SYNTHETIC_SHARE = 0.7
-# The share of synthetic cases whose donor is drawn from every class, and not from the case's own.
-_CROSS_CLASS_SHARE = 0.3
-# The share of a synthetic case's subjects that come from its donor.
-_DONATED_SHARE = 0.3
 _STEPS, _RIDGE = 60, 0.05
 
 
@@ -33,7 +29,7 @@ def with_synthetic_cases(real: Binned) -> Binned:
     counts = np.bincount(real.labels)
     labels = real.labels[bases]
     donors = order[(counts.cumsum() - counts)[labels] + random.randint(counts[labels])]
-    is_cross_class = random.random_sample(len(bases)) < _CROSS_CLASS_SHARE
+    is_cross_class = random.random_sample(len(bases)) < tuning.CROSS_CLASS_SHARE
     donors = np.where(is_cross_class, random.randint(len(real), size=len(bases)), donors)
     numbers: dict[str, int] = {}
     ends = [
@@ -45,20 +41,22 @@ def with_synthetic_cases(real: Binned) -> Binned:
     for origins, is_donor in (bases, False), (donors, True):
         starts, bins = taken_words(real.starts, real.bins, origins)
         rows = np.repeat(np.arange(len(origins)), np.diff(starts))
-        sides = [(draws[rows] * own[bins] >> 16 & 255) < 256 * _DONATED_SHARE for own in salts]
+        sides = [
+            (draws[rows] * own[bins] >> 16 & 255) < 256 * tuning.DONATED_SHARE for own in salts
+        ]
         kept = (sides[0] == is_donor) & (sides[1] == is_donor)
         keys.append(rows[kept] << 32 | bins[kept])
     starts, bins = sparse_rows(np.concatenate(keys), len(bases))
     chances = _chances(_teacher(real), starts, bins)
     top = np.sort(chances, axis=1).T
     weights = real.weights[bases] * (top[-1] - top[-2] + 1e-6)
-    weights *= _SYNTHETIC_SHARE * real.weights.sum() / weights.sum()
+    weights *= tuning.SYNTHETIC_TEXT_SHARE * real.weights.sum() / weights.sum()
     return replace(
         real,
         starts=np.concatenate([real.starts, real.starts[-1] + starts[1:]]),
         bins=np.concatenate([real.bins, bins]),
         labels=np.concatenate([real.labels, chances.argmax(axis=1).astype(np.int32)]),
-        weights=np.concatenate([real.weights * (1 - _SYNTHETIC_SHARE), weights]),
+        weights=np.concatenate([real.weights * (1 - tuning.SYNTHETIC_TEXT_SHARE), weights]),
     )
 
 

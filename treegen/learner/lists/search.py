@@ -12,12 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treegen.data.dataset import Codes, Doubles, Rows
+from treegen.learner import tuning
 from treegen.learner.kernel.bin_counts import Merit
 from treegen.learner.lists.bins import Binned
 from treegen.learner.lists.growing import Body, best_body
 
-# The m of the m-estimate: a rule's precision is drawn to its class's share as if by m cases.
-_PRIOR_CASES = 8
 _MOST_PASSES = 3
 _TOLERANCE = 1e-9
 
@@ -33,14 +32,17 @@ class Rule(NamedTuple):
 @dataclass
 class Search:
     """
+    weights  what an error on each case costs
     penalty  the weight of errors that each condition must save
     longest  the most conditions in a rule
     least    the weight of cases that a new rule must get right
     inertia  what any change must save beyond that
     most     the most rules
+    flags    whether the default is fixed, and rules only make exceptions to it
     """
 
     cases: Binned
+    weights: Doubles
     penalty: float
     longest: int
     rules: list[Rule]
@@ -48,6 +50,13 @@ class Search:
     least: float = 0.0
     inertia: float = 0.0
     most: int | None = None
+    flags: bool = False
+
+    @property
+    def labels(self) -> list[int]:
+        """Those that a rule may give."""
+        present: list[int] = np.flatnonzero(np.bincount(self.cases.labels)).tolist()
+        return [label for label in present if not (self.flags and label == self.default)]
 
     def rule(self, body: Body, label: int) -> Rule:
         rows = np.arange(len(self.cases))
@@ -70,15 +79,15 @@ class Search:
     def cost(self) -> float:
         wrong = ~self.is_right(self.rules, self.firsts(self.rules))
         size = sum(len(rule.body) for rule in self.rules)
-        return float(self.cases.weights[wrong].sum()) + self.penalty * size
+        return float(self.weights[wrong].sum()) + self.penalty * size
 
     def cover(self) -> None:
         """Take the most precise rule of any class, set its cases aside, and go on."""
         cases, left = self.cases, np.ones(len(self.cases), bool)
-        labels = np.unique(cases.labels).tolist()
+        labels = self.labels
         # A class's best rule is grown again only once it leads on its last known merit.
         merits = dict.fromkeys(labels, np.inf)
-        while len(np.unique(cases.labels[left])) > 1:
+        while np.count_nonzero(np.bincount(cases.labels[left])) > 1:
             rows, bodies = np.flatnonzero(left), {}
             while (label := max(merits, key=merits.__getitem__)) not in bodies:
                 merits[label], bodies[label] = self._most_precise(rows, label)
@@ -90,9 +99,11 @@ class Search:
         self._choose_default()
 
     def _most_precise(self, rows: Rows, label: int) -> tuple[float, Body]:
-        stakes = np.where(self.cases.labels == label, self.cases.weights, -self.cases.weights)
-        share = stakes[rows].clip(0).sum() / self.cases.weights[rows].sum()
-        merit = Merit(self.penalty, self.least, _PRIOR_CASES * max(1, self.penalty), share)
+        stakes = np.where(self.cases.labels == label, self.weights, -self.weights)
+        share = stakes[rows].clip(0).sum() / self.weights[rows].sum()
+        merit = Merit(
+            self.penalty, self.least, tuning.RULE_PRIOR_CASES * max(1, self.penalty), share
+        )
         return best_body(self.cases, rows, stakes, merit, self.longest)
 
     def revise(self) -> None:
@@ -102,7 +113,7 @@ class Search:
             self._choose_default()
             for rule in self.rules[::-1]:
                 self._revise(next(i for i, each in enumerate(self.rules) if each is rule))
-            for label in np.unique(self.cases.labels).tolist():
+            for label in self.labels:
                 while self._add(label):
                     pass
             self._choose_default()
@@ -128,13 +139,13 @@ class Search:
             rows = self.rules[place].rows
             seconds[rows], firsts[rows] = firsts[rows], place
         lost = 1.0 * self.is_right(self.rules, firsts) - self.is_right(self.rules, seconds)
-        saved = np.bincount(firsts, lost * self.cases.weights, len(self.rules) + 1)[:-1]
+        saved = np.bincount(firsts, lost * self.weights, len(self.rules) + 1)[:-1]
         worths: Doubles = saved - self.penalty * np.array([len(rule.body) for rule in self.rules])
         return worths
 
     def _revise(self, place: int) -> None:
         old = self.rules.pop(place)
-        firsts, stakes = self._stakes(old.label)
+        firsts, stakes = self.stakes(old.label)
         rows = np.flatnonzero(firsts >= place)
         shorter = [
             body
@@ -150,7 +161,7 @@ class Search:
         self.rules.insert(*best[1:])
 
     def _add(self, label: int) -> bool:
-        firsts, stakes = self._stakes(label)
+        firsts, stakes = self.stakes(label)
         places = dict.fromkeys([0, len(self.rules) // 2, len(self.rules)])
         bodies = dict.fromkeys(self._grown(np.flatnonzero(firsts >= at), stakes) for at in places)
         options = self._placed([self.rule(body, label) for body in bodies if body], firsts, stakes)
@@ -160,11 +171,11 @@ class Search:
         self.rules.insert(*best[1:])
         return True
 
-    def _stakes(self, label: int) -> tuple[Codes, Doubles]:
+    def stakes(self, label: int) -> tuple[Codes, Doubles]:
         """Each case's rule, and the errors saved if the case got this label instead."""
         firsts = self.firsts(self.rules)
         change = 1.0 * (self.cases.labels == label) - self.is_right(self.rules, firsts)
-        return firsts, change * self.cases.weights
+        return firsts, change * self.weights
 
     def _grown(self, rows: Rows, stakes: Doubles, start: Body = ()) -> Body:
         merit = Merit(self.penalty, self.least)
@@ -186,6 +197,6 @@ class Search:
 
     def _choose_default(self) -> None:
         left = self.firsts(self.rules) == len(self.rules)
-        totals = np.bincount(self.cases.labels[left], self.cases.weights[left], self.default + 1)
-        if totals.max() > totals[self.default] + self.inertia:
+        totals = np.bincount(self.cases.labels[left], self.weights[left], self.default + 1)
+        if totals.max() > totals[self.default] + self.inertia and not self.flags:
             self.default = int(totals.argmax())

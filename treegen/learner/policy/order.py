@@ -9,6 +9,7 @@ import numpy as np
 from treegen import progress
 from treegen.data.dataset import Column, Dataset, Rows
 from treegen.errors import OptionError
+from treegen.learner.growing import grow_tree
 from treegen.learner.kernel.constants import BEST_BRANCH
 from treegen.learner.kernel.grow import grow
 from treegen.learner.kernel.parameters import Parameters
@@ -16,7 +17,6 @@ from treegen.learner.objectives import LogLoss, Objective
 from treegen.learner.problem import Problem, problem_of
 from treegen.learner.routing import arrivals
 from treegen.learner.settings import Settings
-from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import FittedTree, assemble
 from treegen.learner.trees.thresholds import short_thresholds
 from treegen.learner.update.mutable_tree import MutableTree, add_tree, tallied
@@ -112,7 +112,7 @@ def _divided(problem: Problem, name: str, settings: Settings) -> Tree:
     """The best tree of that column alone or, where that is one leaf, its best single test."""
     columns = [column for column in problem.cases.columns if _is_of(column, name)]
     alone = _part(problem, np.arange(len(problem.cases)), columns)
-    tree = assemble(ALGORITHMS[settings.algorithm].fit(alone, settings), alone)
+    tree = grow_tree(alone, settings).tree
     if len(tree) > 1 or not settings.max_depth:
         return tree
     # A test that changes no label yet may still matter to the tests below it.

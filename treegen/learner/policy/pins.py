@@ -37,9 +37,9 @@ def _with_errors(tree: Tree, cases: Dataset) -> Tree:
     reached = dict(arrivals(tree, cases.column_named, np.arange(len(cases))))
 
     def counted(position: int, leaf: Node) -> Node:
-        if leaf.label is None or cases.targets is None or (rows := reached.get(position)) is None:
+        if leaf.label is None or (rows := reached.get(position)) is None:
             return leaf
-        tally = number_tally(float(leaf.label), cases.targets[rows], cases.weights[rows])
+        tally = number_tally(float(leaf.label), cases, rows)
         return leaf._replace(tally=tally, reported=leaf.reported if leaf.reported.total else tally)
 
     return with_leaves(tree, counted, cases.classes)

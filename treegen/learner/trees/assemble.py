@@ -57,6 +57,8 @@ def leaf_tallies(
     keys, rows = np.divmod(np.sort(keys * len(keys) + np.arange(len(keys))), len(keys))
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     cells, counts = keys[starts], np.diff(starts, append=len(keys))
+    if dataset.counts is not None:
+        counts = np.add.reduceat(dataset.counts[rows], starts).astype(np.int64)
     cell_leaves, cell_labels = np.divmod(cells, len(classes))
     if fractions is None:
         weights = np.add.reduceat(dataset.weights[rows], starts)

@@ -1,8 +1,10 @@
 """Cost-complexity pruning, which needs only each node's loss, whatever the task."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from treegen.data.dataset import Doubles
+from treegen.data.dataset import Doubles, Rows
 from treegen.learner.kernel.array_tree import ArrayTree
 from treegen.learner.kernel.constants import FIRST, KIND, LEAF, LOSS, TIE
 from treegen.learner.kernel.matrix import Matrix
@@ -23,22 +25,37 @@ def pruned_at(tree: ArrayTree, leaf_penalty: float, slack: float = TIE) -> Array
     return tree
 
 
-def pruning_path(tree: ArrayTree) -> tuple[Doubles, Doubles, Doubles]:
-    """Each subtree that `pruned_at` can give: the least penalty that gives it, loss and leaves."""
-    losses = tree.sums[:, LOSS].tolist()
+class Links(NamedTuple):
+    """A tree's tests: each one's row, the leaf penalty that prunes it, and the loss that it saves."""
+
+    rows: Rows
+    penalties: Doubles
+    gains: Doubles
+
+
+def weakest_links(tree: ArrayTree) -> Links:
+    """Of a two-way tree, from the test that `pruned_at` keeps longest."""
+    losses, tests = tree.sums[:, LOSS].tolist(), list(tree.bottom_up())
     # The collapses under each node, cheapest first: penalty, loss added, leaves removed.
     collapses: dict[int, list[tuple[float, float, int]]] = {}
-    for node, children in tree.bottom_up():
+    penalties, gains = np.zeros((2, len(losses)))
+    for node, children in tests:
         steps = sorted(step for child in children for step in collapses.pop(child, ()))
-        added, removed = losses[node] - sum(losses[child] for child in children), len(children) - 1
+        gains[node] = added = losses[node] - sum(losses[child] for child in children)
+        removed = 1
         # Those that would come later than this node's own come with it.
         while steps and steps[-1][0] * removed >= added - TIE:
             _, more_added, more_removed = steps.pop()
             added, removed = added + more_added, removed + more_removed
-        collapses[node] = [*steps, (added / removed, added, removed)]
-    penalties, added_by, removed_by = np.array([(-np.inf, 0, 0), *collapses.get(0, ())]).T
-    all_added, all_removed = np.cumsum(added_by), np.cumsum(removed_by)
-    return penalties, losses[0] - (all_added[-1] - all_added), 1 + all_removed[-1] - all_removed
+        collapses[node], penalties[node] = [
+            *steps,
+            (added / removed, added, removed),
+        ], added / removed
+    for node, children in reversed(tests):
+        penalties[children] = np.minimum(penalties[children], penalties[node])
+    rows = np.array([node for node, _ in reversed(tests)], np.intp)
+    rows = rows[np.argsort(-penalties[rows], kind="stable")]
+    return Links(rows, penalties[rows], gains[rows])
 
 
 class BestSubtrees:

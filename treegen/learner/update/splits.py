@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 
 from treegen.data.dataset import CategoryColumn, Codes, Doubles, NumberColumn
+from treegen.learner import tuning
 from treegen.learner.kernel.constants import MOST_NAMED
 from treegen.learner.trees.thresholds import threshold_between
 from treegen.model.tree import Membership, Node, Threshold
 
-# A change must save this many errors, beyond a standard deviation of those that it affects.
-CHANGE_PENALTY = 0.5
-
 
 def net_gain(saved: Any, affected: Any) -> Any:
     """What is left of the loss saved, beyond chance. `affected` sums the squared changes in loss."""
-    return saved - np.sqrt(affected) - CHANGE_PENALTY
+    return saved - tuning.CHANGE_DOUBT * np.sqrt(affected) - tuning.CHANGE_PENALTY
 
 
 def adjusted_threshold(

@@ -14,7 +14,9 @@ import numpy as np
 
 from treegen import progress
 from treegen.data.dataset import CategoryColumn, Doubles, NumberColumn, Rows
+from treegen.learner import tuning
 from treegen.learner.kernel.constants import MEAN
+from treegen.learner.kernel.pruner import ErrorBound
 from treegen.learner.kernel.router import Router
 from treegen.learner.objectives import ErrorCount
 from treegen.learner.problem import Problem
@@ -24,7 +26,6 @@ from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import FittedTree, assemble
 from treegen.learner.update.mutable_tree import MutableTree, add_tree, restricted, tallied
 from treegen.learner.update.splits import (
-    CHANGE_PENALTY,
     adjusted_groups,
     adjusted_threshold,
     net_gain,
@@ -32,13 +33,6 @@ from treegen.learner.update.splits import (
 from treegen.model.schema import Feature
 from treegen.model.trampoline import Recursion, trampoline
 from treegen.model.tree import Membership, Threshold, Tree
-
-# A change must also save this many errors for each rule that it removes or adds.
-_RULE_PENALTY = 0.13
-# Rules that were reviewed already cost less to keep: this share of the penalty of a new one.
-_KEPT_SHARE = 0.25
-# For a score or a number, an error is this many times what a leaf saves by chance.
-_CHANCES_AN_ERROR = 8
 
 
 class _Subtree(NamedTuple):
@@ -75,7 +69,7 @@ def _loss_unit(problem: Problem, fresh: FittedTree) -> float:
         return 1
     estimates = fresh.tree.sums[Router(real, fresh.tree).leaves(), MEAN]
     losses = objective.losses(estimates, real, np.arange(len(real)))
-    return _CHANCES_AN_ERROR * objective.chance_loss(
+    return tuning.CHANCES_AN_ERROR * objective.chance_loss(
         float(np.average(losses, weights=real.weights))
     )
 
@@ -89,6 +83,8 @@ class _Updater:
         self._settings = settings
         self._unit = unit
         self._penalty = (settings.leaf_penalty or 0) / unit
+        # The classic learners have no leaf penalty, and take a leaf's errors pessimistically.
+        self._bound = ErrorBound(1 if problem.trials else settings.confidence)
         self._may_grow = may_grow
         self._real_columns = problem.cases.column_named
         self._columns = problem.augmented_columns()
@@ -114,8 +110,8 @@ class _Updater:
         else:
             kept = yield self._with_updated_branches(root, real_rows, rows, depth)
         # With next to no errors and no rules to spare, nothing could win by enough.
-        could_save = kept.errors + _KEPT_SHARE * self._penalty * (kept.leaves - 1)
-        is_settled = could_save <= CHANGE_PENALTY + _RULE_PENALTY * kept.leaves
+        could_save = kept.errors + tuning.KEPT_SHARE * self._penalty * (kept.leaves - 1)
+        is_settled = could_save <= tuning.CHANGE_PENALTY + tuning.RULE_PENALTY * kept.leaves
         if not len(real_rows) or (is_settled and not self._must_change(kept)):
             return kept
         return self._winner(kept, list(self._candidates(kept, real_rows, rows, depth)), rows)
@@ -177,17 +173,19 @@ class _Updater:
             own = objective.losses(self._estimates[leaf], augmented, reached) / self._unit
             losses[rows.searchsorted(reached)], weights = own, augmented.weights[reached]
             sums.append((weights.sum(), (weights * own).sum()))
-        errors = self._problem.expected_losses(np.reshape(sums, (-1, 2)), self._settings)
-        return _Subtree(root, losses, float(errors.sum()), max(1, len(sums)))
+        errors = sum(self._bound.errors(*each) for each in sums)
+        return _Subtree(root, losses, float(errors), max(1, len(sums)))
 
     def _winner(self, kept: _Subtree, candidates: list[_Subtree], rows: Rows) -> _Subtree:
         weights = self._problem.augmented.weights[rows]
 
         def advantage(other: _Subtree) -> float:
             fewer = kept.leaves - other.leaves
-            saved = kept.errors - other.errors + self._penalty * min(fewer, _KEPT_SHARE * fewer)
+            saved = (
+                kept.errors - other.errors + self._penalty * min(fewer, tuning.KEPT_SHARE * fewer)
+            )
             affected = (weights * (kept.losses - other.losses) ** 2).sum()
-            rewritten = _RULE_PENALTY * (kept.leaves + other.leaves)
+            rewritten = tuning.RULE_PENALTY * (kept.leaves + other.leaves)
             return float(net_gain(saved - rewritten, affected))
 
         if self._must_change(kept):

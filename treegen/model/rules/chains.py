@@ -1,7 +1,7 @@
 """Rules in nested if/elif/else chains, in no particular language."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from treegen.model.model import Model
 from treegen.model.policy import Pin
 from treegen.model.tasks import Task
 from treegen.model.tree import Node, Tally, branch_conditions, combined
-from treegen.prose import counted, quoted, visible
+from treegen.prose import counted, listed, quoted, visible
 
 # A node of the model: the index of its tree, and its position there.
 Place = tuple[int, int]
@@ -23,6 +23,7 @@ class Rule:
     label   None passes the record on to the next stage
     pin     what the policy says, where people wrote the rule
     number  from 1, alike in every target; 0 where there is no label
+    overruled  by leaf, the monotone columns that keep it from the answer that its cases call for
     """
 
     label: str | None
@@ -32,6 +33,7 @@ class Rule:
     classes: tuple[str, ...]
     pin: Pin | None = None
     number: int = 0
+    overruled: Mapping[Place, set[str]] = field(default_factory=dict)
 
     @property
     def outcome(self) -> Hashable:
@@ -71,7 +73,14 @@ class Rule:
     def evidence(self) -> str:
         if self.label is None:
             return f"{counted(self.reported.size, 'case')} passed on"
-        return self.task.evidence(self.label, self.reported)
+        evidence = self.task.evidence(self.label, self.reported)
+        return (
+            f"{evidence}; overruled by monotone {self.overruled_by}" if self.overruled else evidence
+        )
+
+    @property
+    def overruled_by(self) -> str:
+        return listed(list(map(quoted, sorted(set().union(*self.overruled.values())))))
 
 
 class Branch(NamedTuple):

@@ -31,7 +31,7 @@ class OperatingPoint(NamedTuple):
 
 
 def operating_points(
-    model: Model, scored: Iterable[tuple[float, int, int]] | None = None
+    model: Model, scored: Iterable[tuple[float, float, float]] | None = None
 ) -> list[OperatingPoint]:
     """By falling score, and none for a model without scores.
 
@@ -46,9 +46,9 @@ def operating_points(
     scores = sorted(rules, reverse=True)
     if scored is None:
         tallies = ((score, rule.tally) for score in scores for rule in rules[score])
-        scored = ((score, t.size, t.cases.get(task.positive, 0)) for score, t in tallies)
+        scored = ((score, t.weight, t.weights.get(task.positive, 0)) for score, t in tallies)
     bounds = [-(higher + lower) / 2 for higher, lower in pairwise(scores)]
-    cases, positives = [0] * len(scores), [0] * len(scores)
+    cases, positives = [0.0] * len(scores), [0.0] * len(scores)
     for score, size, hits in scored:
         row = bisect_left(bounds, -score)
         cases[row] += size
@@ -59,9 +59,9 @@ def operating_points(
             rules=tuple(rule.number for rule in rules[score]),
             score=score,
             labels=tuple(dict.fromkeys(rule.label or "" for rule in rules[score])),
-            cases=size,
-            positives=hits,
-            flagged=flagged / max(everyone, 1),
+            cases=round(size),
+            positives=round(hits),
+            flagged=flagged / (everyone or 1),
             precision=caught / flagged if flagged else None,
             recall=caught / wanted if wanted else None,
             lift=caught * everyone / (flagged * wanted) if flagged and wanted else None,

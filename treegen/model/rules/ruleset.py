@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 
 from treegen.model.conditions import Compound, Condition, Simple, Word, comparisons_in
 from treegen.model.model import Model
+from treegen.model.policy.overruled import overruled
 from treegen.model.rules.chains import Body, Chain, Rule, bodies_in, lower, rules_in
 from treegen.model.rules.flatten import flatten_staircases
 from treegen.model.rules.merge import merge_same_outcomes
@@ -38,6 +39,7 @@ class RuleSet:
         self.stages = _stages(model)
         self.rules: list[Rule] = []
         self.tests: dict[str, list[Simple]] = {}
+        held = overruled(model)
         for body in (body for stage in self.stages for body in bodies_in(stage)):
             if isinstance(body, Chain):
                 for condition, _ in body.branches[:-1]:
@@ -49,6 +51,7 @@ class RuleSet:
                         self.tests.setdefault(each.feature, []).append(each)
             elif body.label is not None:
                 self.rules.append(body)
+                body.overruled = {place: held[place] for place in body.leaves if place in held}
                 body.number = max(leaf.number for leaf in body.leaves.values()) or len(self.rules)
         self.features = [f for f in model.features if f.name in self.tests]
         self._describe = cache(partial(describe, features=model.feature_named))

@@ -17,27 +17,22 @@ from treegen.learner.trees.pruning import supported
 from treegen.model.trampoline import Recursion, trampoline
 
 
-def reordered(
-    tree: ArrayTree, cases: Matrix, bound: ErrorBound, leaf_penalty: float, drops_any: bool
-) -> ArrayTree:
-    """The tree after each move that saves leaves and lowers the cost. Its sums are out of date.
-
-    Unless it `drops_any`, a test goes only where the next is of the same column.
-    """
+def reordered(tree: ArrayTree, cases: Matrix, leaf_penalty: float) -> ArrayTree:
+    """The tree after each move that saves leaves and lowers the cost. Its sums are out of date."""
 
     def pruned(tree: ArrayTree, cases: Matrix) -> tuple[float, ArrayTree]:
         pruner = Pruner(cases, tree, False)
-        tree = pruner.prune(bound, leaf_penalty)
+        tree = pruner.prune(ErrorBound(1), leaf_penalty)
         return pruner.estimate, supported(tree, cases, 0).part(0)
 
     def movable(tree: ArrayTree) -> bool:
-        return len(_repeating(tree)) + len(_setting_aside(tree, drops_any)) > 0
+        return len(_repeating(tree)) + len(_setting_aside(tree)) > 0
 
     def moves(tree: ArrayTree) -> list[ArrayTree]:
         if 0 in _repeating(tree):
             return [_swapped(tree, child) for child in (1, 2)]
         tests = (child for child in (1, 2) if tree.nodes[child, KIND] != LEAF)
-        return list(map(tree.part, tests)) if 0 in _setting_aside(tree, drops_any) else []
+        return list(map(tree.part, tests)) if 0 in _setting_aside(tree) else []
 
     def visit(tree: ArrayTree, cases: Matrix) -> Recursion[ArrayTree]:
         while others := moves(tree):
@@ -71,14 +66,14 @@ def _repeating(tree: ArrayTree) -> Rows:
     return repeating
 
 
-def _setting_aside(tree: ArrayTree, by_any_column: bool) -> Rows:
-    """The nodes of which one child is a leaf, and the other a test."""
+def _setting_aside(tree: ArrayTree) -> Rows:
+    """The nodes of which one child is a leaf, and the other tests the same column again."""
     parents = np.flatnonzero(tree.nodes[:, KIND] != LEAF)
     a, b = (tree.nodes[tree.nodes[parents, FIRST] + branch] for branch in (0, 1))
     below = np.where(a[:, KIND] == LEAF, b[:, FEATURE], a[:, FEATURE])
     is_cut_again = (below == tree.nodes[parents, FEATURE]) & (tree.nodes[parents, KIND] != WORD)
     is_lopsided = (a[:, KIND] == LEAF) != (b[:, KIND] == LEAF)
-    found: Rows = parents[is_lopsided & (by_any_column | is_cut_again)]
+    found: Rows = parents[is_lopsided & is_cut_again]
     return found
 
 

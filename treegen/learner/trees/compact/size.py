@@ -1,92 +1,66 @@
-"""How large a tree is worth reviewing: each doubling of the rules must pay for itself."""
+"""How many rules are worth reviewing: each doubling must pay for itself on new cases."""
 
 import numpy as np
 
 from treegen.data.dataset import Doubles
+from treegen.learner import tuning
 from treegen.learner.kernel.array_tree import ArrayTree
+from treegen.learner.kernel.constants import ENTROPY, LOG_LOSS, LOSS, SQUARED_ERROR
 from treegen.learner.kernel.pruner import ErrorBound
-from treegen.learner.objectives import ErrorCount, LogLoss, SquaredError
 from treegen.learner.problem import Problem
 from treegen.learner.settings import DEFAULT_CONFIDENCE, Settings
-from treegen.learner.trees.pruning import pruned_at, pruning_path
+from treegen.learner.trees.pruning import weakest_links
 
-# By task: the penalty on `log(leaves)`, and how many times what a leaf saves by chance it must save
-# among synthetic cases. LogLoss gives the noisy real cases more weight.
-_PENALTIES = {LogLoss: (0.018, 2.5), SquaredError: (0.025, 1.0)}
-
-
-def best_size(tree: ArrayTree, problem: Problem, settings: Settings) -> tuple[ArrayTree, float]:
-    """The best of the nested subtrees, and the loss that one more leaf would have to save."""
-    strictness = ErrorBound(settings.confidence).z / ErrorBound(DEFAULT_CONFIDENCE).z
-    least_penalties, losses, leaves = pruning_path(tree)
-    choose = _by_errors if isinstance(problem.objective, ErrorCount) else _by_share
-    best, leaf_penalty = choose(losses, leaves, problem, strictness)
-    return pruned_at(tree, max(least_penalties[best], 0)), leaf_penalty
+# The leaf penalties at which the trials are summed up.
+_LEVELS = np.ldexp([[1, 1.4]], np.arange(-20, 40)[:, None]).ravel()
 
 
-def least_split_loss(problem: Problem, settings: Settings) -> float:
-    """A node with no more loss than this is not split, since it would only be pruned again."""
-    is_pruned = settings.prune and not settings.spends
-    if not isinstance(problem.objective, ErrorCount):
-        weight = problem.whole_weight
-        share = 1e-4 if problem.is_augmented else min(3e-4, 1e-9 * weight)
-        return weight * problem.objective.constant_loss * share / (1 if is_pruned else 10)
-    if problem.is_augmented:
-        return 0.3
-    # Large data has a penalty above 1. Pruning then removes nearly every split of a node whose loss
-    # is under the penalty's square.
-    penalty, _ = _error_penalties(problem)
-    return max(penalty, penalty**2) if is_pruned else 0
+def best_size(tree: ArrayTree, problem: Problem, settings: Settings) -> tuple[int, float]:
+    """The number of leaves, and the loss that one more would have to save.
 
-
-def _by_errors(
-    losses: Doubles, leaves: Doubles, problem: Problem, strictness: float
-) -> tuple[int, float]:
-    """The least `sqrt(errors) + penalty * log(leaves)`.
-
-    A count of errors is uncertain by about its root. So each doubling of the rules must
-    save a set number of standard errors, and cases without noise are learned exactly.
+    What is left of the constant answer's loss is judged by the arcsine of its root, since a share
+    is least certain near a half. A weak signal then earns its first rules, and a clean one its last.
     """
-    per_leaf, size_penalty = _error_penalties(problem)
-    size_penalty *= strictness
-    roots = np.sqrt(losses + per_leaf * leaves)
-    best = int(np.argmin(roots + size_penalty * np.log(leaves)))
-    return best, float(per_leaf + 2 * size_penalty * roots[best] / leaves[best])
+    links, whole = weakest_links(tree), max(tree.sums[0, LOSS], problem.whole_loss, 1e-300)
+    gains = links.gains * _reliability(links.penalties, problem) - tuning.LEAF_LOSS
+    saved = np.append(0, gains.cumsum() - tuning.DOUBT * np.sqrt(whole))
+    left = np.clip(1 - saved / whole, 0, 1)
+    # Only these sizes are whole subtrees, at the end of a run of equal penalties.
+    sizes = 1 + np.flatnonzero(np.diff(links.penalties, prepend=np.inf, append=-np.inf))
+    price = _price(problem, settings)
+    # The best size leaps as the price or the data moves a little, so it is averaged over prices.
+    prices = price * tuning.PRICE_BAND ** np.linspace(-1, 1, 9)[:, None]
+    merits = np.arcsin(np.sqrt(left[sizes - 1])) + prices * np.log(sizes)
+    leaves = round(np.exp(np.log(sizes[merits.argmin(axis=1)]).mean()))
+    step, share = price / leaves, left[leaves - 1]
+    at_price = tuning.LEAF_LOSS + whole * step * (2 * np.sqrt(share * (1 - share)) + step)
+    return leaves, float(links.penalties[leaves - 1 :].max(initial=at_price))
 
 
-def _error_penalties(problem: Problem) -> tuple[float, float]:
-    """The complexity penalties: the loss that any leaf must save, and that on `log(leaves)`.
+def _price(problem: Problem, settings: Settings) -> float:
+    prices = {
+        ENTROPY: tuning.CLASS_PRICE,
+        LOG_LOSS: tuning.SCORE_PRICE,
+        SQUARED_ERROR: tuning.NUMBER_PRICE,
+    }
+    strictness: float = ErrorBound(settings.confidence).z / ErrorBound(DEFAULT_CONFIDENCE).z
+    return prices[problem.real.criterion] * strictness
 
-    They rise with the data, which has more to fit by chance but is no easier to review.
+
+def _reliability(penalties: Doubles, problem: Problem) -> Doubles:
+    """The share of its gain that a test keeps on new cases, by the trials of tests about as strong.
+
+    It is 1 for a real difference, and -1 for one that chance made.
     """
-    totals = np.bincount(problem.real.labels, problem.real.weights)
-    thousands = totals.sum() / 1000
-    if problem.is_augmented:
-        # On a few dozen cases, small differences in a forest's votes are chance.
-        return min(0.3, max(0.1, 7 / totals.sum())), 0.72 * thousands**0.5
-    return 0.008 * (totals.sum() - totals.max()) ** 0.5, 0.5 * thousands**0.25
-
-
-def _by_share(
-    losses: Doubles, leaves: Doubles, problem: Problem, strictness: float
-) -> tuple[int, float]:
-    """The same for a score or a number, by the share of the constant answer's loss that is left.
-
-    A share is least certain near a half, so it is judged by the arcsine of its root. A weak signal
-    then earns its first rules, and a clean one its last.
-    """
-    objective, weight = problem.objective, problem.real.weights.sum()
-    assert not isinstance(objective, ErrorCount)
-    size_penalty, chances = _PENALTIES[type(objective)]
-    size_penalty *= strictness
-    # A teacher's answers lack the noise of the real ones, which no rule can explain.
-    total = max(losses[-1], weight * objective.constant_loss, 1e-300)
-    losses = np.maximum(losses, 0) + total - losses[-1]
-    # On real cases, the best of many tests saves several times what one does by chance.
-    per_leaf = np.array([objective.chance_loss(loss / weight) for loss in losses])
-    per_leaf *= chances if problem.is_augmented else 12
-    shares = np.clip((losses + per_leaf * (leaves - 1)) / total, 0, 1)
-    merits = np.arcsin(np.sqrt(shares)) + size_penalty * np.log(leaves)
-    best = int(np.argmin(merits))
-    step, share = size_penalty / leaves[best], shares[best]
-    return best, float(per_leaf[best] + total * step * (2 * np.sqrt(share * (1 - share)) + step))
+    assert problem.trials
+    tried, claimed, saved = problem.trials
+    ratios = np.maximum(tried, _LEVELS[0]) / _LEVELS[:, None]
+    nearness = np.minimum(ratios, 1 / ratios) ** 2
+    # What chance added to a weaker test is a smaller share of a stronger one.
+    lost = (nearness * np.minimum(ratios, 1) * (claimed - saved)).sum(axis=1)
+    lost /= np.maximum((nearness * claimed).sum(axis=1), 1e-300)
+    # A few cases are more often examples than a sample, and their folds tell little.
+    trust = 1 / (1 + (tuning.TRUSTED_CASES / problem.whole_weight) ** 2)
+    lost = lost.clip(0, 2) * (1 - tuning.TAUGHT_DISCOUNT * (1 - problem.real_share))
+    kept: Doubles = 1 - trust * np.interp(penalties, _LEVELS, lost)
+    return kept

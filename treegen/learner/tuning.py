@@ -1,0 +1,99 @@
+"""The learner's constants. `benchmarks/tuning.py` fits any of them, and checks it on other tables.
+
+Read each as `tuning.NAME` where it is used, so that the script can vary it.
+"""
+
+# Evidence. Large data uses fewer folds once so many cases, and so many outside the commonest
+# class, are held out.
+FOLDS = 4
+HELD_OUT_CASES, HELD_OUT_RARE = 10_000, 1000
+# With this many cases, the folds count for half. Fewer are more often examples than a sample.
+TRUSTED_CASES = 30
+# How far the folds overstate a taught tree's luck, since their own trees have fewer synthetic cases.
+TAUGHT_DISCOUNT = 0.6
+
+# Size. The price is what a factor of e in leaves must save; lower gives larger trees.
+CLASS_PRICE, SCORE_PRICE, NUMBER_PRICE = 0.021, 0.024, 0.022
+# The size is averaged over prices from so many times lower to so many times higher.
+PRICE_BAND = 3.0
+# The loss that any leaf must save, and the standard deviations of the loss that any tree must.
+LEAF_LOSS, DOUBT = 0.15, 0.3
+
+# Growing. A node is not split with less than this share of the whole loss.
+LEAST_SPLIT_SHARE = 2e-4
+# The real cases that a score, a number or a word needs.
+LEAST_CASES = 3
+# The share of its MDL penalty that a threshold, a set of values and a word pay at least.
+CUT_PENALTY, SET_PENALTY, WORD_PENALTY = 0.1, 0.3, 0.5
+
+# Search. These limits bound its time.
+SPARE_LEAVES, MOST_IMPROVED_LEAVES, MOST_RIVAL_CELLS = 50, 150, 2_000_000
+# In leaf penalties: what a leaf must save to outlast the search, and what a refitted test must.
+KEPT_LEAF_GAIN, REFIT_GAIN = 0.7, 0.1
+
+# Teachers. None is tried where a plain tree leaves less than this share of the loss.
+CLEAN_SHARE = 0.02
+# One must lead a plain tree by the loss of so many cases. The tree's loss is first multiplied by
+# the allowance, since its size was chosen on the same folds.
+TEACHER_LEAD, PLAIN_ALLOWANCE = 4, 1.05
+# The share of the features that a node of a teacher's tree chooses among.
+FEATURE_SHARE = 0.35
+# The trees for each fold, and the errors up to which a node is a leaf, of which the best is taken.
+FOREST_TREES, FOREST_LEAF_ERRORS = 12, (0, 2, 6, 18)
+# Each step to smoother votes may cost this share of the loss, since they teach a smaller tree.
+FOREST_SLACK = 0.01
+BOOSTING_ROUNDS, LEARNING_RATE, BOOSTED_DEPTH = 60, 0.15, 6
+BOOSTED_ROW_SHARE, BOOSTED_LEAST_CASES = 0.7, 5
+# Boosting stops once this many rounds have together saved less than this share of the loss.
+BOOSTING_PATIENCE, BOOSTING_PROGRESS = 6, 0.002
+# A leaf's step is shrunk as if it had this many more cases, which called for none.
+SHRINKAGE, BINARY_SHRINKAGE = 10, 50
+
+# Synthetic cases: how many, and the share of that which a fold's tree gets.
+SYNTHETIC_A_CASE, MOST_SYNTHETIC, MOST_SYNTHETIC_CELLS = 40, 50_000, 2_000_000
+TRIAL_SYNTHETIC_SHARE = 0.25
+# The chance that a value comes from the second of two real cases, for a class and for a target.
+CLASS_MIXING, TARGET_MIXING = 0.25, 0.35
+# For a number, that second case is among this share of all, the nearest in label.
+LIKE_LABELS = 0.2
+# The part of the weight that real cases keep. Boosting smooths over a rare class's small pockets.
+REAL_SHARE, REAL_SHARE_IN_RANKING = 0.15, 0.33
+# With this many real cases they keep half, since a teacher learns little from few.
+LEAST_REAL_WEIGHT = 25
+# Votes are raised to this power, and a runner-up class counts if it then has this share.
+SHARPNESS, RUNNER_UP_SHARE = 1.25, 0.1
+
+# Scores. A rule's rate is drawn to its parent's and to the teacher's, as if by so many cases.
+PARENT_CASES, TEACHER_CASES = 3, 60
+# Under a floor on precision, a flagged rule must itself reach this share of the floor.
+WEAKEST_FLAG = 0.5
+# A rule that an operating point runs through is divided, up to so many times, while the point
+# misses the ideal by more than this share. An update keeps a point that is as near.
+MOST_DIVISIONS, NEAR_ENOUGH = 6, 0.1
+# Each part has so many cases, and the first of these shares of the rule that allows a test.
+LEAST_PART_CASES, LEAST_PARTS = 15, (0.25, 0.1, 0)
+
+# Lists. The errors that a condition must save up to so many cases; beyond, it rises with their root.
+CONDITION_PENALTY, CONDITION_PENALTY_CASES = 0.9, 2500
+# A rule's precision is drawn to its class's share as if by so many cases.
+RULE_PRIOR_CASES = 8
+# A flag rule's odds are tested as so many times above the bar, against so many times below.
+FLAG_CONTRAST = 2.0
+# The held-out errors that one more condition must save, in choosing a tree or a list for texts.
+ERRORS_PER_CONDITION = 0.5
+# Of synthetic texts: their share of the weight, the share whose donor may be of any class, and
+# the share of their words that the donor gives.
+SYNTHETIC_TEXT_SHARE, CROSS_CLASS_SHARE, DONATED_SHARE = 0.7, 0.3, 0.3
+
+# Updates. A change must save so many errors, beyond so many standard deviations of those that it
+# affects, and so many more for each rule that it removes or adds.
+CHANGE_PENALTY, CHANGE_DOUBT, RULE_PENALTY = 0.5, 1.0, 0.13
+# Rules that were reviewed already cost this share of the penalty of a new one.
+KEPT_SHARE = 0.25
+# For a score or a number, an error is this many times what a leaf saves by chance.
+CHANCES_AN_ERROR = 8
+# In condition penalties: what a list's change must save, and what it may lose a rule to a new list.
+LIST_INERTIA, LIST_SLACK = 2.0, 1.0
+# Reported counts stand until the cases grow or shrink by this factor, or the errors differ from
+# their old rate by this many standard deviations.
+MATERIAL_FACTOR, MATERIAL_DEVIATIONS = 1.5, 2.5
