@@ -4,12 +4,15 @@ Hand edits are overwritten. To change a rule, pin it in a policy.
 
 Predicts:  "rent", a number
 Data:      rents.csv, 400 cases, sha256 4764b9c6
-Rules:     11, typically off by 130 on the training cases
+Rules:     13, typically off by 130 on the training cases
 Retrain:   treegen update rents.tree.json
 
 A missing or unseen value fails every comparison, so it takes the else branch.
 A rule's counts date from its last material change; `treegen show` has today's.
 """
+
+# Each rule keeps its own branch and evidence, even beside one with the same label.
+# ruff: noqa: RUF100, SIM114
 
 from __future__ import annotations
 
@@ -33,18 +36,22 @@ def decide(*, area: float, district: str) -> float:
             return 1790.0  # 16 cases, typically off by 160
         else:
             return 2050.0  # 17 cases, typically off by 210
-    elif district == "suburb":
-        if area <= 49:
-            return 640.0  # 33 cases, typically off by 72
-        else:
-            return 940.0  # 40 cases, typically off by 120
     elif area <= 49:
-        if area > 36:
+        if district == "suburb":
+            return 640.0  # 33 cases, typically off by 72
+        elif area > 36:
             return 1070.0  # 35 cases, typically off by 89
         else:
             return 830.0  # 39 cases, typically off by 84
-    else:  # area > 49
-        return 1310.0  # 68 cases, typically off by 140
+    elif district == "suburb":
+        if area <= 64:
+            return 810.0  # 14 cases, typically off by 82
+        else:
+            return 1020.0  # 26 cases, typically off by 87
+    elif district == "centre":
+        return 1390.0  # 29 cases, typically off by 150
+    else:  # district is "harbour"
+        return 1240.0  # 39 cases, typically off by 120
 
 
 def predict(record: Mapping[str, Any]) -> float:

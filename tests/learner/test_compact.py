@@ -44,7 +44,7 @@ def test_synthetic_cases_make_a_small_sample_go_further():
 
 def test_a_swap_of_tests_never_deepens_the_tree():
     for seed in range(8):
-        model = treegen.learn(loans(11_000, seed, noise=0.3), max_depth=3)
+        model = treegen.learn(loans(1000, seed, noise=0.3), max_depth=3)
         assert max(depths(model.trees[0])) <= 3
 
 

@@ -14,6 +14,7 @@ from support.places import EXAMPLES, ROOT
 from support.planted import loans
 
 import treegen
+from treegen.learner import tuning
 from treegen.learner.kernel import criterion
 from treegen.learner.kernel import grow as growing
 from treegen.learner.kernel.constants import (
@@ -87,6 +88,19 @@ def test_both_modes_give_the_same_bytes(uncompiled, tmp_path, algorithm):
         assert source == treegen.emit(treegen.learn(data, algorithm=algorithm))
 
 
+def test_both_modes_count_bins_alike(uncompiled, tmp_path):
+    script = """
+import sys, treegen
+from treegen.learner.kernel import histogram
+histogram.CELLS_A_COUNT, histogram.MOST_BINS = 0, 4
+print(treegen.emit(treegen.learn(sys.argv[1], positive="refer", max_depth=3)), end="")
+"""
+    cases = loans(60)
+    table = saved(tmp_path, csv_text([cases[0], *map(dict.values, cases)]))
+    source = subprocess.check_output([sys.executable, "-c", script, table], encoding="utf-8")
+    assert "if income" in source and uncompiled("-c", script, table) == source
+
+
 def entropy_bits(cases):
     totals = Counter()
     for case in cases:
@@ -117,8 +131,9 @@ def test_the_bounds_never_skip_the_best_cut(seed):
 def test_tasks_and_threads_change_nothing(monkeypatch, algorithm):
     draw = random.Random(1)
     cases = [
-        case | {"debt": None} if draw.random() < 0.2 else case for case in loans(11_000, noise=0.3)
+        case | {"debt": None} if draw.random() < 0.2 else case for case in loans(8000, noise=0.3)
     ]
+    monkeypatch.setattr(tuning, "SYNTHETIC_A_CASE", 0)
     whole = treegen.learn(cases, algorithm=algorithm, prune=False, threads=1)
     monkeypatch.setattr(growing, "_QUOTA", 3000)
     assert treegen.learn(cases, algorithm=algorithm, prune=False, threads=4).trees == whole.trees

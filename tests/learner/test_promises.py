@@ -101,8 +101,8 @@ def test_a_policy_that_overrules_the_data_says_so(labels, options, caplog):
     agreed = treegen.learn(rows(()), policy=falling, **options)
     assert treegen.lint(agreed) and "monotone]" not in caplog.text
     model = treegen.learn(rows(range(70, 80)), policy=falling, **options)
-    (found,) = treegen.lint(model).findings
     (rule,) = (r for r in model.rules.rules if model.leaf_for({"income": 75}) in r.leaves.values())
-    assert (found.kind, found.rule) == ("overruled", rule.number)
+    (found,) = (each for each in treegen.lint(model).findings if each.rule == rule.number)
+    assert found.kind == "overruled"
     assert '[monotone] has "income"' in found.message and found.message in caplog.text
     assert 'overruled by monotone "income"' in treegen.emit(model)

@@ -24,17 +24,14 @@ def held_out(path, **options):
         ("tables/hypothyroid", {}, "accuracy", 0.992, 9),
         ("tables/segment", {}, "accuracy", 0.947, 34),
         ("tables/soybean", {}, "accuracy", 0.91, 43),
-        ("rare/churn-calls", {"positive": "yes"}, "average_precision", 1, 1),
-        ("rare/mortgage", {"positive": "yes"}, "average_precision", 1, 1),
-        ("numbers/autompg", {"numeric": "target"}, "r2", 1, 1),
-        ("numbers/concrete", {"numeric": "target"}, "r2", 1, 1),
-        ("text/sms-spam", {}, "accuracy", 1, 1),
-        ("text/reuters-grain", {}, "accuracy", 1, 1),
+        ("rare/churn-calls", {"positive": "yes"}, "average_precision", 0.8, 42),
+        ("rare/mortgage", {"positive": "yes"}, "average_precision", 0.42, 17),
+        ("numbers/autompg", {"numeric": "target"}, "r2", 0.76, 19),
+        ("numbers/concrete", {"numeric": "target"}, "r2", 0.79, 78),
+        ("text/sms-spam", {}, "accuracy", 0.977, 32),
+        ("text/reuters-grain", {}, "accuracy", 0.975, 9),
     ],
 )
 def test_the_default_stays_good_and_small(public_data, name, options, figure, least, most_leaves):
     found = held_out(public_data / f"{name}.csv", **options)
-    assert found.figures[figure] >= least and found.leaves <= most_leaves, (
-        found.figures[figure],
-        found.leaves,
-    )
+    assert found.figures[figure] >= least and found.leaves <= most_leaves

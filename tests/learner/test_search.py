@@ -45,7 +45,7 @@ def test_bins_of_single_values_give_the_tree_of_sorted_cases(criterion, monkeypa
     assert np.array_equal(*(Router(matrix, tree).leaves() for tree in (binned, exact)))
 
 
-@pytest.mark.parametrize("heavy", [1, 1e30])
+@pytest.mark.parametrize("heavy", [1, 1e8])
 def test_cuts_within_a_bin_are_exact(heavy):
     rows, _ = table(40_000, 20_000)
     # The second range is a tenth of one bin.

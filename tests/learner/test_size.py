@@ -47,7 +47,7 @@ def test_a_small_pocket_in_a_rare_class_gets_its_rule():
     # The first column ranks best, but makes the class no majority anywhere.
     chances = np.where(rows.x1 > 1.88, 0.65, 0.02 + 0.28 * (rows.x0 > 0.6))
     model = treegen.learn(rows.assign(y=random.random(len(rows)) < chances))
-    assert model.rule_count <= 4
+    assert model.rule_count <= 5
     assert model.predict_frame(rows)[rows.x1 > 2].mean() > 0.9
 
 

@@ -17,8 +17,8 @@ from treegen.scoring.held_out import Roles
 
 def test_folds_are_stratified():
     dataset = load(loans(503))
-    counts = np.zeros((len(dataset.classes), 10))
-    np.add.at(counts, (dataset.labels, Folds(dataset, 10, Roles()).numbers), 1)
+    tested = (Folds(dataset, 10, Roles()).shares(fold)[1] for fold in range(10))
+    counts = np.array([np.bincount(dataset.labels, shares) for shares in tested]).T
     assert np.ptp(counts, axis=1).max() <= 1 and np.ptp(counts.sum(axis=0)) <= 1
 
 
@@ -73,7 +73,8 @@ def test_time_and_groups_together_keep_both_apart():
     cases = [{"day": i, "who": i // 7, "y": "ab"[i % 2]} for i in range(100)]
     dataset = load_dataset(cases, ReadOptions(), CaseOptions(), extras=["day", "who"])
     folds = Folds(dataset, 4, Roles(group="who", time="day"))
-    for learned, tested in map(folds.rows, range(4)):
+    for shares in map(folds.shares, range(4)):
+        learned, tested = map(np.flatnonzero, shares)
         assert learned.max() // 7 == tested.min() // 7 - 1
 
 

@@ -10,10 +10,10 @@ HELD_OUT_CASES, HELD_OUT_RARE = 10_000, 1000
 # With this many cases, the folds count for half. Fewer are more often examples than a sample.
 TRUSTED_CASES = 30
 # How far the folds overstate a taught tree's luck, since their own trees have fewer synthetic cases.
-TAUGHT_DISCOUNT = 0.6
+TAUGHT_DISCOUNT = 0.7
 
 # Size. The price is what a factor of e in leaves must save; lower gives larger trees.
-CLASS_PRICE, SCORE_PRICE, NUMBER_PRICE = 0.021, 0.024, 0.022
+CLASS_PRICE, SCORE_PRICE, NUMBER_PRICE = 0.018, 0.025, 0.02
 # The size is averaged over prices from so many times lower to so many times higher.
 PRICE_BAND = 3.0
 # The loss that any leaf must save, and the standard deviations of the loss that any tree must.
@@ -33,16 +33,15 @@ KEPT_LEAF_GAIN, REFIT_GAIN = 0.7, 0.1
 
 # Teachers. None is tried where a plain tree leaves less than this share of the loss.
 CLEAN_SHARE = 0.02
-# One must lead a plain tree by the loss of so many cases. The tree's loss is first multiplied by
-# the allowance, since its size was chosen on the same folds.
-TEACHER_LEAD, PLAIN_ALLOWANCE = 4, 1.05
+# One must lead a plain tree by the loss of so many cases.
+TEACHER_LEAD = 4
 # The share of the features that a node of a teacher's tree chooses among.
 FEATURE_SHARE = 0.35
 # The trees for each fold, and the errors up to which a node is a leaf, of which the best is taken.
 FOREST_TREES, FOREST_LEAF_ERRORS = 12, (0, 2, 6, 18)
 # Each step to smoother votes may cost this share of the loss, since they teach a smaller tree.
 FOREST_SLACK = 0.01
-BOOSTING_ROUNDS, LEARNING_RATE, BOOSTED_DEPTH = 60, 0.15, 6
+BOOSTING_ROUNDS, LEARNING_RATE, BOOSTED_DEPTH = 45, 0.2, 6
 BOOSTED_ROW_SHARE, BOOSTED_LEAST_CASES = 0.7, 5
 # Boosting stops once this many rounds have together saved less than this share of the loss.
 BOOSTING_PATIENCE, BOOSTING_PROGRESS = 6, 0.002
@@ -79,6 +78,8 @@ CONDITION_PENALTY, CONDITION_PENALTY_CASES = 0.9, 2500
 RULE_PRIOR_CASES = 8
 # A flag rule's odds are tested as so many times above the bar, against so many times below.
 FLAG_CONTRAST = 2.0
+# The nats that a positive case gives toward a flag rule, however high the bar.
+LEAST_EVIDENCE = 0.5
 # The held-out errors that one more condition must save, in choosing a tree or a list for texts.
 ERRORS_PER_CONDITION = 0.5
 # Of synthetic texts: their share of the weight, the share whose donor may be of any class, and

@@ -65,7 +65,7 @@ class Classification:
         own = weights.get(toward or "", 0)
         other = max((weight for name, weight in weights.items() if name != toward), default=0)
         pull = _beyond_chance(own - other, own + other)
-        return pull if (pull > 0) != (leaf.label == toward) else 0
+        return pull * (leaf.label != self.abstain and (pull > 0) != (leaf.label == toward))
 
     def fits(self, classes: Sequence[str]) -> bool:
         """Whether a model with these classes can have the task."""

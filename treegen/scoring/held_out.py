@@ -1,6 +1,5 @@
 """Gathering the outcomes of held-out cases, a batch or a fold at a time."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -54,7 +53,8 @@ class HeldOut:
         self._model, self._roles = model, roles
         self._groups, self._segments = Keys(), Keys()
         self._parts: list[Outcomes] = []
-        self._weights: list[Doubles] = []
+        self._rows, self._squared_weights = 0, 0.0
+        self._are_counts = model.recipe.cases.relative_weight is None
 
     def add(self, cases: Cases, answering: Model, places: Codes, fold: int = 0) -> None:
         """`places` are the rules of the `answering` model. Cases with no label are skipped."""
@@ -74,7 +74,10 @@ class HeldOut:
             count=np.ones(count) if cases.weights is None else cases.weights,
         )
         if (is_labelled := ~np.isnan(truth) & (outcomes.count > 0)).any():
-            self._weights.append(outcomes.count[is_labelled])
+            weights = outcomes.count[is_labelled]
+            self._rows += len(weights)
+            self._squared_weights += float((weights**2).sum())
+            self._are_counts &= are_counts(weights)
             self._parts.append(outcomes.where(is_labelled).merged())
 
     def outcomes(self) -> Outcomes | None:
@@ -88,11 +91,10 @@ class HeldOut:
 
     def _in_whole_cases(self, outcomes: Outcomes) -> Outcomes:
         """Weights that are no counts are shared out as Kish's effective number of equal cases."""
-        weights = np.concatenate(self._weights)
-        if are_counts(weights) and self._model.recipe.cases.relative_weight is None:
+        if self._are_counts:
             return outcomes
-        weights, running = weights / weights.max(), outcomes.count.cumsum()
-        cases = math.fsum(weights) ** 2 / math.fsum(weights**2)
+        running = outcomes.count.cumsum()
+        cases = running[-1] ** 2 / self._squared_weights if self._squared_weights else self._rows
         counts = np.diff(np.round(running / running[-1] * cases), prepend=0)
         return replace(outcomes, count=counts).where(counts > 0)
 
@@ -102,7 +104,7 @@ class HeldOut:
             raise DataError(f"No record has a value for {label} to score against.")
         if not is_quiet:
             warn(*self.measures.notes(outcomes))
-            rows, cases = sum(map(len, self._weights)), int(outcomes.count.sum())
+            rows, cases = self._rows, int(outcomes.count.sum())
             if cases < rows:
                 warn(f"By their weights, the {rows:,} rows tell as much as {cases:,} equal cases.")
         facts |= self._roles._asdict() | {"_segment_names": self._segment_names}

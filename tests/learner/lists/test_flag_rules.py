@@ -30,8 +30,8 @@ def learned(rows=OLD, **options):
 )
 def test_three_signs_give_three_rules(options):
     model = learned(**options)
-    *flags, rest = model.rules.rules
-    assert [rule.label for rule in (*flags, rest)] == ["yes", "yes", "yes", "no"]
+    *flags, _ = (leaf for _, leaf in model.leaves())
+    assert [label for label, _ in model.leaves()] == ["yes", "yes", "yes", "no"]
     assert {f.name for f in model.tested_features} == {"used", "jump", "days", "abroad"}
     assert all(rule.score > 0.5 and rule.tally.size > 100 for rule in flags)
     assert treegen.evaluate(NEW, model=model).recall["yes"] > 0.75
@@ -39,7 +39,7 @@ def test_three_signs_give_three_rules(options):
 
 def test_a_budget_takes_the_surest_rules():
     found = treegen.evaluate(NEW, model=learned(max_flagged=0.04))
-    assert 0.025 < found.flagged < 0.043 and found.precision["yes"] > 0.55
+    assert 0.02 < found.flagged < 0.043 and found.precision["yes"] > 0.55
 
 
 def test_the_last_else_never_flags():

@@ -33,6 +33,7 @@ from treegen.learner.settings import Settings
 from treegen.learner.task_options import FLOORS, cost_matrix, given, model_task
 from treegen.learner.trees.algorithms import ALGORITHMS
 from treegen.learner.trees.assemble import assemble
+from treegen.learner.trees.pruning import weakest_links
 from treegen.learner.update.mutable_tree import add_tree, tallied
 from treegen.model import tasks
 from treegen.model.recipe import LearnOptions
@@ -135,14 +136,19 @@ def _divided(
             settings.max_leaves or np.inf
         ):
             break
-        leaves = [position for position, node in enumerate(tree) if node.score == score]
-        leaf = max(leaves, key=lambda position: tree[position].tally.weight)
-        if leaf_depth(tree, leaf) >= settings.max_depth:
-            break
+        # Dividing the rule just above the cut makes room as well, and may do so by a better test.
+        scores = sorted({n.score for n in tree if n.score is not None and n.score >= score})[:2]
+        by_weight = sorted(range(len(tree)), key=lambda position: tree[position].tally.weight)
+        heaviest = {tree[position].score: position for position in by_weight}
         real = dict(arrivals(tree, problem.cases.column_named, np.arange(len(problem.real))))
         every = dict(arrivals(tree, problem.augmented_columns(), np.arange(len(problem.augmented))))
-        halves = _halves(problem.take(real[leaf], every[leaf]), settings)
-        if len(halves) == 1:
+        divisions = [
+            (leaf, *_halves(problem.take(real[leaf], every[leaf]), settings))
+            for leaf in map(heaviest.__getitem__, scores)
+            if leaf in real and leaf_depth(tree, leaf) < settings.max_depth
+        ]
+        leaf, halves, _ = max(divisions, key=lambda each: each[2], default=(0, (), 0))
+        if len(halves) < 2:
             break
         nodes = list(tree)
         nodes[leaf] = nodes[add_tree(nodes, halves)]
@@ -150,15 +156,16 @@ def _divided(
     return tree
 
 
-def _halves(part: Problem, settings: Settings) -> Tree:
-    """The best test with even enough branches, or else one leaf. A sliver would stand out by luck."""
+def _halves(part: Problem, settings: Settings) -> tuple[Tree, float]:
+    """The best test with even enough branches, or else one leaf, and the loss that it saves."""
+    # A sliver would stand out by luck alone.
     for share in tuning.LEAST_PARTS:
         least = max(settings.min_cases, share * part.real.weights.sum(), tuning.LEAST_PART_CASES)
         in_two = replace(
             settings, min_cases=least, max_depth=1, max_leaves=None, prune=False, spends=True
         )
         with progress.heard_by(None):
-            halves = assemble(ALGORITHMS[settings.algorithm].fit(part, in_two), part)
-        if len(halves) > 1:
+            fit = ALGORITHMS[settings.algorithm].fit(part, in_two)
+        if fit.tree.leaf_count() > 1:
             break
-    return halves
+    return assemble(fit, part), float(weakest_links(fit.taught or fit.tree).gains.sum())

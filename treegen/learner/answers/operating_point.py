@@ -64,10 +64,10 @@ class Curve:
 
 
 def least_score(tree: Tree, options: LearnOptions) -> float:
-    """No rule that scores less is flagged, whatever room a floor or a budget has left."""
-    if options.algorithm == "list":
-        return float(np.nextafter(tree[-1].score or 0, 2))
-    return 0.0
+    """No rule that scores less is flagged: the last else of flag rules never is."""
+    lowest = min(node.score for node in tree if node.score is not None)
+    has_flags = options.algorithm == "list" and tree[-1].score == lowest
+    return float(np.nextafter(lowest, 2)) if has_flags else 0.0
 
 
 def curve_of(

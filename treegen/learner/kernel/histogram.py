@@ -126,11 +126,11 @@ class Histogram:
     ) -> None:
         """Count a node's cases, for as long as no later node needs the room."""
         own: int32 = node // 2 % KEPT
-        counts, by_row, block = self.kept[own], self.by_row, self.block
+        counts, by_row, block = self.kept, self.by_row, self.block
         self.owners[own] = node
         for place in range(self.spare):
-            for column in range(counts.shape[1]):
-                counts[place, column] = 0
+            for column in range(counts.shape[2]):
+                counts[own, place, column] = 0
         features: int32 = by_row.shape[1]
         has_targets: bint = self.targets.shape[0] > 0
         first: int32 = start
@@ -147,12 +147,12 @@ class Histogram:
                     ones = weight * block[i]
                     for feature in range(features):
                         cell: longlong = by_row[row, feature]
-                        counts[cell, 0] += weight
-                        counts[cell, 1] += ones
+                        counts[own, cell, 0] += weight
+                        counts[own, cell, 1] += ones
                 else:
                     label: longlong = cython.cast(longlong, block[i])
                     for feature in range(features):
-                        counts[by_row[row, feature], label] += weight
+                        counts[own, by_row[row, feature], label] += weight
             first += size
 
     def zoom(

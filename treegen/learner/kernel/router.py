@@ -79,9 +79,9 @@ class Router:
                 branches[place] = self.code(node, rows[place])
         else:
             # In a loop of their own, many of these scattered reads can be under way at once.
-            codes = self.codes[self.slots[self.nodes[node, FEATURE]]]
+            codes, slot = self.codes, self.slots[self.nodes[node, FEATURE]]
             for place in range(start, end):
-                branches[place] = codes[rows[place]]
+                branches[place] = codes[slot, rows[place]]
         for place in range(start, end):
             code = branches[place]
             branches[place] = (code > low) - (code == 0) if kind == CUT else self.branch(node, code)

@@ -37,17 +37,10 @@ def rule_list(problem: Problem, settings: Settings, old: Tree = ()) -> Tree:
     conditions = [each for test, _ in steps for each in test.conditions]
     cases = replace(problem.cases, weights=problem.real.weights, weight_scale=1.0)
     if isinstance(problem.objective, LogLoss):
-        search = _flags(
-            cases, cases.classes.index(problem.objective.positive), settings, conditions
-        )
+        positive = cases.classes.index(problem.objective.positive)
+        search = _flags(cases, positive, settings, conditions)
     else:
-        bins = _binned(cases, settings, conditions)
-        commonest = int(np.bincount(cases.labels, cases.weights).argmax())
-        penalty = (
-            tuning.CONDITION_PENALTY
-            * max(1.0, bins.weights.sum() / tuning.CONDITION_PENALTY_CASES) ** 0.5
-        )
-        search = _found(Search(bins, bins.weights, penalty, _LONGEST, [], commonest), settings)
+        search = _labels(cases, settings, conditions)
     revised = _revised(search, list(kept)) if old else None
     search = _finished(revised or search, cases, settings, keeps_order=bool(revised))
     return tallied(_chain(search, problem, kept), 0, problem.cases)
@@ -78,6 +71,14 @@ def _found(search: Search, settings: Settings, least_worth: float = 1.0) -> Sear
     search.cover()
     search.revise()
     return search
+
+
+def _labels(cases: Dataset, settings: Settings, kept: list[Simple]) -> Search:
+    bins = _binned(cases, settings, kept)
+    commonest = int(np.bincount(cases.labels, cases.weights).argmax())
+    growth = math.sqrt(max(1.0, bins.weights.sum() / tuning.CONDITION_PENALTY_CASES))
+    penalty = tuning.CONDITION_PENALTY * growth
+    return _found(Search(bins, bins.weights, penalty, _LONGEST, [], commonest), settings)
 
 
 def _flags(cases: Dataset, positive: int, settings: Settings, kept: list[Simple]) -> Search:

@@ -44,8 +44,9 @@ def evidence_of(cases: Dataset, positive: int, bar: float) -> Doubles:
         worths = [cases.worth[cases.labels == code].max(initial=1) for code in (0, 1)]
         bar *= worths[1 - positive] / worths[positive]
     against = math.log((1 + bar * tuning.FLAG_CONTRAST) / (1 + bar / tuning.FLAG_CONTRAST))
-    evidence = np.full(2, against)
-    evidence[positive] = against / bar
+    # No few cases could prove a high bar, and the operating point tests it on held-out ones anyway.
+    evidence = np.full(2, max(against / bar, tuning.LEAST_EVIDENCE))
+    evidence[1 - positive] *= bar
     return evidence
 
 

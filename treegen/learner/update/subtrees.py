@@ -83,8 +83,11 @@ class _Updater:
         self._settings = settings
         self._unit = unit
         self._penalty = (settings.leaf_penalty or 0) / unit
-        # The classic learners have no leaf penalty, and take a leaf's errors pessimistically.
-        self._bound = ErrorBound(1 if problem.trials else settings.confidence)
+        # A leaf's errors on real cases are optimistic. On synthetic ones they hardly are.
+        is_optimistic = isinstance(problem.objective, ErrorCount) and not problem.is_augmented
+        self._bound = ErrorBound(
+            settings.confidence if is_optimistic and not settings.spends else 1
+        )
         self._may_grow = may_grow
         self._real_columns = problem.cases.column_named
         self._columns = problem.augmented_columns()

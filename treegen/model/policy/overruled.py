@@ -11,21 +11,19 @@ from treegen.prose import decimal
 def overruled(model: Model) -> dict[Place, set[str]]:
     """Each with the columns by which a leaf of the same answer holds it down, or up."""
     policy, found = model.policy, defaultdict[Place, set[str]](set)
-    if not (policy.rising or policy.falling):
+    # Without scores, costs too give labels that go against the counts.
+    has_costs = model.recipe.learning.costs and not model.has_scores
+    if has_costs or not (policy.rising or policy.falling):
         return {}
     index = len(model.trees) - 1
     tree = model.trees[index]
     pulls = [0 if node.test else model.task.pull(node, policy.toward) for node in tree]
     for pair in candidate_pairs(model.trees, model.feature_named, policy) if any(pulls) else ():
-        if pair.lower[0] == pair.upper[0] == index:
-            low, high = tree[pair.lower[1]], tree[pair.upper[1]]
-            held = [pair.lower] * (pulls[pair.lower[1]] > 0) + [pair.upper] * (
-                pulls[pair.upper[1]] < 0
-            )
-            is_level = not model.task.stands_higher(high, low, policy.toward)
-            if held and is_level and pair.examples() is not None:
-                for place in held:
-                    found[place].add(pair.column)
+        (first, low), (second, high) = pair.lower, pair.upper
+        is_held = first == second == index and pulls[low] > pulls[high]
+        if is_held and not model.task.stands_higher(tree[high], tree[low], policy.toward):
+            for leaf in filter(pulls.__getitem__, (low, high)) if pair.examples() else ():
+                found[index, leaf].add(pair.column)
     return dict(found)
 
 

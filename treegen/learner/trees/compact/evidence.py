@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from treegen import progress
 from treegen.data.dataset import Doubles
 from treegen.learner import tuning
@@ -81,11 +83,10 @@ def _teachers(plain: Problem, shares: Sequence[Doubles]) -> list[Teach]:
     assert plain.trials
     folds = [Fold(plain.real.part(1 - each).distinct(), plain.real.part(each)) for each in shares]
     constant = held_out_loss([constant_teacher(fold.learned) for fold in folds], folds)
-    to_beat = constant - most_saved(plain.trials)
+    saved = most_saved(plain.trials)
     # Cases that a plain tree gets this nearly right follow rules, which mixing would blur.
-    if to_beat <= tuning.CLEAN_SHARE * constant:
+    if constant - saved <= tuning.CLEAN_SHARE * constant:
         return []
     teachers = (booster_of if len(plain.real.targets) else forest_of)(folds)
-    to_beat = min(constant, to_beat * tuning.PLAIN_ALLOWANCE)
-    lead = tuning.TEACHER_LEAD * constant / plain.whole_weight
-    return teachers if held_out_loss(teachers, folds) < to_beat - lead else []
+    to_save = saved + tuning.TEACHER_LEAD * constant / plain.whole_weight
+    return teachers if constant - held_out_loss(teachers, folds) > to_save else []

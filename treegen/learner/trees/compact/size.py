@@ -1,5 +1,7 @@
 """How many rules are worth reviewing: each doubling must pay for itself on new cases."""
 
+import math
+
 import numpy as np
 
 from treegen.data.dataset import Doubles
@@ -38,8 +40,10 @@ def best_size(tree: ArrayTree, problem: Problem, settings: Settings) -> tuple[in
 
 
 def _price(problem: Problem, settings: Settings) -> float:
+    # A rare class has few errors to save, so each share of them must be larger to count.
+    rate = max(problem.whole_loss / problem.whole_weight, 1e-9)
     prices = {
-        ENTROPY: tuning.CLASS_PRICE,
+        ENTROPY: tuning.CLASS_PRICE / math.sqrt(math.sqrt(rate)),
         LOG_LOSS: tuning.SCORE_PRICE,
         SQUARED_ERROR: tuning.NUMBER_PRICE,
     }
