@@ -5,8 +5,8 @@ Hand edits are overwritten. To change a rule, pin it in a policy.
 Predicts:  "fraud", one of "no", "yes"; a score is the chance of "yes"
 Data:      2025.csv, 3,000 cases, sha256 a65cb215
 Options:   --positive yes --max-flagged 0.15
-Rules:     9, flagging 437 training cases, with 111 of the 155 "yes"
-Held out:  flagging 154 of 1,000 test cases in 2026.csv, with 36 of the 55 "yes"
+Rules:     7, flagging 436 training cases, with 102 of the 155 "yes"
+Held out:  flagging 148 of 1,000 test cases in 2026.csv, with 35 of the 55 "yes"
 Retrain:   treegen update fraud.tree.json
 
 A missing or unseen value fails every comparison, so it takes the else branch.
@@ -31,30 +31,24 @@ def find_rule(
     amount: float,
     channel: str,
     days_from_insured_to_filed: float,
-    insured_weekday: str,
     police_report: str,
 ) -> Rule:
     if days_from_insured_to_filed <= 61:
         if amount > 1980:
             return Rule(1, "yes", score=0.52)  # 104 cases, 55 "yes"
-        elif amount > 1330:
-            return Rule(2, "no", score=0.04)  # 62 cases, 2 "yes"
         else:
-            return Rule(3, "yes", score=0.12)  # 160 cases, 20 "yes"
+            return Rule(2, "yes", score=0.1)  # 222 cases, 22 "yes"
     elif amount > 3010:
         if police_report == "yes":
-            return Rule(4, "no", score=0.011)  # 109 cases, 1 "yes"
+            return Rule(3, "no", score=0.011)  # 109 cases, 1 "yes"
         elif channel == "web":
-            return Rule(5, "yes", score=0.22)  # 110 cases, 25 "yes"
+            return Rule(4, "yes", score=0.22)  # 110 cases, 25 "yes"
         else:  # channel is "agent" or "phone"
-            return Rule(6, "no", score=0.06)  # 182 cases, 10 "yes"
+            return Rule(5, "no", score=0.06)  # 182 cases, 10 "yes"
     elif age <= 24:
-        if insured_weekday in {"Thu", "Sun"}:
-            return Rule(7, "yes", score=0.17)  # 63 cases, 11 "yes"
-        else:  # insured_weekday is one of "Mon", "Tue", "Wed", "Fri", "Sat"
-            return Rule(8, "no", score=0.05)  # 170 cases, 9 "yes"
-    else:  # age > 24
-        return Rule(9, "no", score=0.011)  # 2,040 cases, 22 "yes"
+        return Rule(6, "no", score=0.08)  # 233 cases, 20 "yes"
+    else:
+        return Rule(7, "no", score=0.011)  # 2,040 cases, 22 "yes"
 
 
 def classify(record: Mapping[str, Any]) -> Label:
@@ -73,7 +67,6 @@ def decide(
     amount: float,
     channel: str,
     days_from_insured_to_filed: float,
-    insured_weekday: str,
     police_report: str,
 ) -> Label:
     """The label for values that are already converted."""
@@ -88,7 +81,6 @@ def read_rule(record: Mapping[str, Any]) -> Rule:
         days_from_insured_to_filed=days_between(
             Cell(record, "insured").moment("date"), Cell(record, "filed").moment("date")
         ),
-        insured_weekday=weekday_of(Cell(record, "insured").moment("date")),
         police_report=Cell(record, "police_report").spelled(YES_TEXTS),
     )
 
@@ -156,11 +148,6 @@ MOMENT = re.compile(
 )
 # Every moment is put in one zone, so that the machine's own has no say.
 UTC = timezone(timedelta())
-
-
-def weekday_of(moment: datetime | None) -> str:
-    names = "Mon Tue Wed Thu Fri Sat Sun"
-    return names.split()[moment.weekday()] if moment else ""
 
 
 def days_between(start: datetime | None, end: datetime | None) -> float:

@@ -5,8 +5,8 @@
 -- Predicts:  "fraud", one of "no", "yes"; a score is the chance of "yes"
 -- Data:      2025.csv, 3,000 cases, sha256 a65cb215
 -- Options:   --positive yes --max-flagged 0.15
--- Rules:     9, flagging 437 training cases, with 111 of the 155 "yes"
--- Held out:  flagging 154 of 1,000 test cases in 2026.csv, with 36 of the 55 "yes"
+-- Rules:     7, flagging 436 training cases, with 102 of the 155 "yes"
+-- Held out:  flagging 148 of 1,000 test cases in 2026.csv, with 35 of the 55 "yes"
 -- Retrain:   treegen update fraud.tree.json
 --
 -- A missing or unseen value fails every comparison, so it takes the else branch.
@@ -21,19 +21,15 @@ WITH ruled AS (
     CASE
       WHEN f."days from insured to filed" <= 61 THEN CASE
         WHEN f."amount" > 1980 THEN 1 -- "yes", score 0.52; 104 cases, 55 "yes"
-        WHEN f."amount" > 1330 THEN 2 -- "no", score 0.04; 62 cases, 2 "yes"
-        ELSE 3 -- "yes", score 0.12; 160 cases, 20 "yes"
+        ELSE 2 -- "yes", score 0.1; 222 cases, 22 "yes"
       END
       WHEN f."amount" > 3010 THEN CASE
-        WHEN f."police_report" = 'yes' THEN 4 -- "no", score 0.011; 109 cases, 1 "yes"
-        WHEN f."channel" = 'web' THEN 5 -- "yes", score 0.22; 110 cases, 25 "yes"
-        ELSE 6 -- "no", score 0.06; 182 cases, 10 "yes"
+        WHEN f."police_report" = 'yes' THEN 3 -- "no", score 0.011; 109 cases, 1 "yes"
+        WHEN f."channel" = 'web' THEN 4 -- "yes", score 0.22; 110 cases, 25 "yes"
+        ELSE 5 -- "no", score 0.06; 182 cases, 10 "yes"
       END
-      WHEN f."age" <= 24 THEN CASE
-        WHEN f."insured weekday" IN ('Thu', 'Sun') THEN 7 -- "yes", score 0.17; 63 cases, 11 "yes"
-        ELSE 8 -- "no", score 0.05; 170 cases, 9 "yes"
-      END
-      ELSE 9 -- "no", score 0.011; 2,040 cases, 22 "yes"
+      WHEN f."age" <= 24 THEN 6 -- "no", score 0.08; 233 cases, 20 "yes"
+      ELSE 7 -- "no", score 0.011; 2,040 cases, 22 "yes"
     END AS "predicted_fraud_rule"
   FROM "claims" AS t
   CROSS JOIN LATERAL (SELECT
@@ -70,11 +66,6 @@ WITH ruled AS (
         THEN CAST(substring(d."insured", 1, 10) AS DATE)
       WHEN d."insured" IS NOT NULL THEN CAST(error('"insured" must be a date') AS DATE)
     END) AS "days from insured to filed",
-    strftime(CASE
-      WHEN regexp_matches(d."insured", '^([0-9]{4})-([0-9]{2})-([0-9]{2})($|[t ,_])')
-        THEN CAST(substring(d."insured", 1, 10) AS DATE)
-      WHEN d."insured" IS NOT NULL THEN CAST(error('"insured" must be a date') AS DATE)
-    END, '%a') AS "insured weekday",
     CASE lower(trim(t."police_report"::VARCHAR, E' \t\n\x0b\f\r') COLLATE C)
       WHEN '1' THEN 'yes' WHEN '1.0' THEN 'yes' WHEN 'true' THEN 'yes'
       WHEN 'yes' THEN 'yes'
@@ -84,11 +75,11 @@ WITH ruled AS (
 SELECT
   *,
   CAST(CASE "predicted_fraud_rule"
-    WHEN 1 THEN 0.52 WHEN 2 THEN 0.04 WHEN 3 THEN 0.12 WHEN 4 THEN 0.011 WHEN 5 THEN 0.22
-    WHEN 6 THEN 0.06 WHEN 7 THEN 0.17 WHEN 8 THEN 0.05 WHEN 9 THEN 0.011
+    WHEN 1 THEN 0.52 WHEN 2 THEN 0.1 WHEN 3 THEN 0.011 WHEN 4 THEN 0.22 WHEN 5 THEN 0.06
+    WHEN 6 THEN 0.08 WHEN 7 THEN 0.011
   END AS DOUBLE) AS "predicted_fraud_score",
   CASE "predicted_fraud_rule"
-    WHEN 1 THEN 'yes' WHEN 2 THEN 'no' WHEN 3 THEN 'yes' WHEN 4 THEN 'no' WHEN 5 THEN 'yes'
-    WHEN 6 THEN 'no' WHEN 7 THEN 'yes' WHEN 8 THEN 'no' WHEN 9 THEN 'no'
+    WHEN 1 THEN 'yes' WHEN 2 THEN 'yes' WHEN 3 THEN 'no' WHEN 4 THEN 'yes' WHEN 5 THEN 'no'
+    WHEN 6 THEN 'no' WHEN 7 THEN 'no'
   END AS "predicted_fraud"
 FROM ruled;

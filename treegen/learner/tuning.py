@@ -13,7 +13,7 @@ TRUSTED_CASES = 30
 TAUGHT_DISCOUNT = 0.7
 
 # Size. The price is what a factor of e in leaves must save; lower gives larger trees.
-CLASS_PRICE, SCORE_PRICE, NUMBER_PRICE = 0.018, 0.025, 0.02
+CLASS_PRICE, SCORE_PRICE, NUMBER_PRICE = 0.018, 0.026, 0.02
 # The size is averaged over prices from so many times lower to so many times higher.
 PRICE_BAND = 3.0
 # The loss that any leaf must save, and the standard deviations of the loss that any tree must.
@@ -88,7 +88,7 @@ SYNTHETIC_TEXT_SHARE, CROSS_CLASS_SHARE, DONATED_SHARE = 0.7, 0.3, 0.3
 
 # Updates. A change must save so many errors, beyond so many standard deviations of those that it
 # affects, and so many more for each rule that it removes or adds.
-CHANGE_PENALTY, CHANGE_DOUBT, RULE_PENALTY = 0.5, 1.0, 0.13
+CHANGE_PENALTY, CHANGE_DOUBT, RULE_PENALTY = 0.5, 0.7, 0.13
 # Rules that were reviewed already cost this share of the penalty of a new one.
 KEPT_SHARE = 0.25
 # For a score or a number, an error is this many times what a leaf saves by chance.
