@@ -22,6 +22,7 @@ NUMBERS = X[["income", "debt_percent"]].to_numpy(float)
 
 
 @pytest.mark.parametrize("estimator", [TreeClassifier, TreeRegressor])
+@pytest.mark.slow
 def test_scikit_learns_own_checks(estimator):
     results = check_estimator(estimator(), on_skip=None)
     unpassed = {result["check_name"] for result in results if result["status"] != "passed"}

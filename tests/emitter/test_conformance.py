@@ -14,6 +14,7 @@ def test_rules(target, suite, tmp_path):
 
 @pytest.mark.parametrize("suite", READING_SUITES)
 @pytest.mark.parametrize("target", ["python", "tcl", "javascript"])
+@pytest.mark.slow
 def test_readers(target, suite, tmp_path):
     assert_passes(target, list(suite(target)), tmp_path)
 

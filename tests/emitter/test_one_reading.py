@@ -195,6 +195,7 @@ def test_a_decimal_is_its_category_whatever_its_scale():
         assert [classify({"x": cell}) for cell in cells] == ["1", "2.5", "0"]
 
 
+@pytest.mark.slow
 def test_the_readers_are_clean(tmp_path):
     kinds = {(m.features[0].scale, bool(notations_of(m.features[0]))): m for m, _ in readings()}
     learned = treegen.learn(typed_table(1, 200), missing=["-999"])

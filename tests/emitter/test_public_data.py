@@ -68,6 +68,7 @@ def test_tables_texts_and_mail(target, tables, texts, mail, tmp_path):
 
 
 @pytest.mark.parametrize("target", marked(["c", "sqlite", "duckdb", "postgres", "spark"]))
+@pytest.mark.slow
 def test_tables_in_the_targets_without_words(target, tables, tmp_path):
     assert_agrees(target, [only_tested(model, rows[:2000]) for model, rows in tables], tmp_path)
 
@@ -78,6 +79,7 @@ def test_awkward_tables_get_their_own_labels(target, awkward, tmp_path):
     assert found == [[row[model.label] for row in rows] for model, rows in awkward]
 
 
+@pytest.mark.slow
 def test_whole_messages(mail):
     model, messages = mail
     source, module = treegen.emit(model, "python"), {}

@@ -27,6 +27,7 @@ def varied_models(count):
     return [*models, model_of([], leaf("only")), replace(mail, from_mail=True)]
 
 
+@pytest.mark.slow
 def test_linters_pass(tmp_path):
     for explain in (False, True):
         folder = tmp_path / ("explaining" if explain else "plain")

@@ -198,6 +198,7 @@ def test_hostile_text_is_harmless_or_refused(engine, tmp_path):
 
 
 @each_engine
+@pytest.mark.slow
 def test_a_rule_of_over_a_thousand_conditions(engine, tmp_path):
     features = [feature_of(f"x{i}", "number") for i in range(1010)]
     # Each test that the first tree passes is one more condition of its only rule.

@@ -24,6 +24,7 @@ EXPLAIN = EmitOptions(explain=True)
 FEATURES = [feature_of("age", "number"), feature_of("country", "category", ("AT", "DE", "FR"))]
 
 
+@pytest.mark.slow
 def test_linters_pass(tmp_path):
     models = [model for task in TASKS for model, _ in task_batches(task, 7)]
     for options in (EmitOptions(), EXPLAIN):

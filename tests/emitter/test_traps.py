@@ -36,6 +36,7 @@ def test_hostile_text_is_harmless_in_every_place(target, tmp_path):
         assert_clean_python(tmp_path)
 
 
+@pytest.mark.slow
 def test_javascript_passes_the_type_checker(tmp_path):
     models = [random_model(seed, awkward=seed % 2, spellings=True) for seed in range(20)]
     models += [*map(everywhere, HOSTILE), model_of([], leaf("only")), number_staircase(range(900))]
@@ -96,6 +97,7 @@ def test_a_file_that_go_would_pass_over_is_refused(name, project):
     assert treegen.build([{"x": 1, "y": "a"}, {"x": 2, "y": "b"}], ["test.go", "test_rules.go"])
 
 
+@pytest.mark.slow
 def test_java_compiles_with_as_many_labels_as_it_takes(project):
     def labelled(count):
         return treegen.learn(

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.planted import loans
 from support.risks import claims, prices
 
 import treegen
@@ -16,7 +17,7 @@ BUILDS = {
     "classes": (lambda: claims(1500, risk=4), {"leaves": 8}),
     "scores": (lambda: claims(2500), {"positive": "yes"}),
     "numbers": (lambda: prices(400), {}),
-    "list": (lambda: claims(1500, risk=4), {"algorithm": "list"}),
+    "list": (lambda: loans(600), {"algorithm": "list"}),
 }
 OPPOSITE = {ast.LtE: ast.Lt, ast.Lt: ast.LtE, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq}
 

@@ -152,6 +152,7 @@ def in_csharp(folder):
 @pytest.mark.parametrize(
     "run", [in_python, in_javascript, in_typescript, in_go, in_java, in_rust, in_csharp]
 )
+@pytest.mark.slow
 def test_code(run, tmp_path):
     expected = list(map(account_model().predict, records()))
     assert list(map(json.loads, run(tmp_path).lower().split())) == expected

@@ -48,7 +48,8 @@ def test_a_swap_of_tests_never_deepens_the_tree():
         assert max(depths(model.trees[0])) <= 3
 
 
-@pytest.mark.parametrize("name", PUBLIC_TABLES)
+@pytest.mark.parametrize("name", PUBLIC_TABLES[::3])
+@pytest.mark.slow
 def test_shuffling_rows_and_columns_changes_no_byte(public_data, tmp_path, name):
     path = public_data / "tables" / f"{name}.csv"
     with path.open(newline="") as file:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.applications import applications
+from support.risks import claims
 
 import treegen
 
@@ -56,8 +57,15 @@ def test_a_few_examples_are_learned_as_they_stand():
     assert treegen.learn(rows).training_errors == 0
 
 
+@pytest.mark.slow
 def test_a_few_more_rows_give_a_tree_of_like_size(public_data):
     with (public_data / "tables/adult.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     sizes = [treegen.learn(rows[:count]).rule_count for count in (9000, 9900, 10_100, 11_000)]
     assert all(max(pair) <= 1.6 * min(pair) for pair in pairwise(sizes))
+
+
+def test_a_list_is_sized_by_held_out_cases_too():
+    model = treegen.learn(claims(1500, risk=4), algorithm="list")
+    assert model.leaf_count <= 6
+    assert treegen.evaluate(claims(5000, 1, risk=4), model=model).accuracy > 0.8

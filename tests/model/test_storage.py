@@ -78,7 +78,7 @@ def test_a_pickled_format_1_model_keeps_its_answers():
 def test_the_defaults_that_format_1_leaves_out_stay_as_they_are():
     recipe = opened(json.dumps(json.loads(TEXT) | {"recipe": {}})).recipe
     assert recipe.reading == ReadOptions(None, True, "utf-8", None, (), None, None)
-    assert recipe.cases == CaseOptions(None, None, (), (), (), (), False, (), None)
+    assert recipe.cases == CaseOptions(None, None, None, (), (), (), (), False, (), None)
     assert recipe.learning == LearnOptions("compact", *[None] * 7, False)
     assert EmitOptions() == EmitOptions(None, None, None, False, None)
 

@@ -74,13 +74,15 @@ LEAST_PART_CASES, LEAST_PARTS = 15, (0.25, 0.1, 0)
 
 # Lists. The errors that a condition must save up to so many cases; beyond, it rises with their root.
 CONDITION_PENALTY, CONDITION_PENALTY_CASES = 0.9, 2500
+# Held-out cases may double that so many times.
+PENALTY_DOUBLINGS = 3
 # A rule's precision is drawn to its class's share as if by so many cases.
 RULE_PRIOR_CASES = 8
 # A flag rule's odds are tested as so many times above the bar, against so many times below.
 FLAG_CONTRAST = 2.0
 # The nats that a positive case gives toward a flag rule, however high the bar.
 LEAST_EVIDENCE = 0.5
-# The held-out errors that one more condition must save, in choosing a tree or a list for texts.
+# The held-out errors that one more condition must save.
 ERRORS_PER_CONDITION = 0.5
 # Of synthetic texts: their share of the weight, the share whose donor may be of any class, and
 # the share of their words that the donor gives.

@@ -45,6 +45,7 @@ def delivered(home):
         *("|pipe", "!bang", "$HOME", "`pwd`", "a\\b", "#1", "{", "Work/Bills", "../up", ".."),
     ],
 )
+@pytest.mark.slow
 def test_a_label_names_one_mailbox_in_the_mail_folder(label, home):
     (home / "sort_mail.py").write_text(f"print({label!a})")
     assert delivered(home) == f"Mail/{label.replace('/', '_')}.mbox"

@@ -42,6 +42,7 @@ def test_a_rule_quotes_its_quoted_tally(target):
 
 @each_picture
 @pytest.mark.parametrize("shape", deep_models(1))
+@pytest.mark.slow
 def test_a_staircase_takes_room_in_proportion_to_its_depth(target, shape):
     short, long = (emit_source(deep_models(depth)[shape], target) for depth in (200, 2000))
     assert len(short) < len(long) < 13 * len(short)

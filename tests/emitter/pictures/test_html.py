@@ -81,11 +81,13 @@ def test_the_form_agrees_with_the_model(tmp_path):
     assert_the_form_agrees(batches, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_form_agrees_deeper_than_a_page_can_nest(tmp_path):
     records = [{"body": " ".join(f"w{n}" for n in range(count))} for count in (0, 345, 600)]
     assert_the_form_agrees([(deep_models(600)["nest"], records)], tmp_path)
 
 
+@pytest.mark.slow
 def test_the_form_agrees_at_500_rules_and_26_classes(public_data, tmp_path):
     model = treegen.learn(public_data / "tables/letter.csv", max_leaves=500)
     assert_the_form_agrees([(model, random_records(model, 0, 20))], tmp_path)
@@ -186,6 +188,7 @@ def test_filtering_and_sorting(tmp_path):
     assert visit(script, [(GOLF_MODEL, steps)], tmp_path) == [expected]
 
 
+@pytest.mark.slow
 def test_the_page_and_the_emitted_code_agree_on_messages(public_data, tmp_path):
     """The form takes a message field by field, since it could not read a whole one exactly."""
     model = treegen.learn(public_data / "mail")
@@ -229,6 +232,7 @@ def test_nothing_is_cut_off_on_a_phone_and_the_keyboard_crosses_in_few_stops(tmp
 
 
 @pytest.mark.parametrize("width", [360, 1300])
+@pytest.mark.slow
 def test_axe_finds_no_breach_of_wcag_aa(width, tmp_path):
     script = Path(
         os.environ.get("TREEGEN_AXE") or pytest.skip("TREEGEN_AXE does not name axe.min.js")

@@ -109,13 +109,9 @@ def _flagged(
 
 def _ranked(part: Problem, objective: LogLoss, settings: Settings, options: LearnOptions) -> Tree:
     tree, problem, _ = grow_tree(part, settings)
+    # Dividing rules fits chance too.
     tree = _scored(tree, part.cases, objective)
-    # A precision floor rests on the top rules alone, whose dividing fits chance too.
-    return (
-        _divided(tree, problem, objective, settings, options, NO_OPTIMISM)
-        if options.min_precision
-        else tree
-    )
+    return _divided(tree, problem, objective, settings, options, NO_OPTIMISM)
 
 
 def _divided(

@@ -8,6 +8,7 @@ import numpy as np
 
 from treegen.data.dataset import Dataset, TextColumn
 from treegen.learner import tuning
+from treegen.learner.folds import held_out_shares
 from treegen.learner.lists.bins import Binned, binned
 from treegen.learner.lists.distillation import with_synthetic_cases
 from treegen.learner.lists.flags import bar_of, evidence_of, exact_bounds, within_goal
@@ -78,7 +79,25 @@ def _labels(cases: Dataset, settings: Settings, kept: list[Simple]) -> Search:
     commonest = int(np.bincount(cases.labels, cases.weights).argmax())
     growth = math.sqrt(max(1.0, bins.weights.sum() / tuning.CONDITION_PENALTY_CASES))
     penalty = tuning.CONDITION_PENALTY * growth
-    return _found(Search(bins, bins.weights, penalty, _LONGEST, [], commonest), settings)
+    search = Search(bins, bins.weights, penalty, _LONGEST, [], commonest)
+    # Synthetic texts are made from every fold, and themselves keep a list from fitting chance.
+    if len(bins) == len(cases) and settings.prune and not settings.spends:
+        search.penalty *= _paying_factor(search, cases, settings)
+    return _found(search, settings)
+
+
+def _paying_factor(search: Search, cases: Dataset, settings: Settings) -> float:
+    """How many times the least penalty a condition must save, if it is to pay on held-out cases."""
+    costs = np.zeros(tuning.PENALTY_DOUBLINGS + 1)
+    for shares in held_out_shares(cases):
+        held_out = search.weights * np.pad(shares, (0, len(cases) - len(shares)))
+        trial = _found(replace(search, weights=search.weights - held_out, rules=[]), settings)
+        for doublings in range(len(costs)):
+            price = tuning.ERRORS_PER_CONDITION / tuning.FOLDS
+            costs[doublings] += replace(trial, weights=held_out, penalty=price).cost()
+            trial.penalty *= 2
+            trial.revise()
+    return float(2 ** costs.argmin())
 
 
 def _flags(cases: Dataset, positive: int, settings: Settings, kept: list[Simple]) -> Search:

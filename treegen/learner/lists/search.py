@@ -100,7 +100,7 @@ class Search:
 
     def _most_precise(self, rows: Rows, label: int) -> tuple[float, Body]:
         stakes = np.where(self.cases.labels == label, self.weights, -self.weights)
-        share = stakes[rows].clip(0).sum() / self.weights[rows].sum()
+        share = stakes[rows].clip(0).sum() / max(self.weights[rows].sum(), _TOLERANCE)
         merit = Merit(
             self.penalty, self.least, tuning.RULE_PRIOR_CASES * max(1, self.penalty), share
         )
