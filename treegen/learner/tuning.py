@@ -65,7 +65,7 @@ SHARPNESS, RUNNER_UP_SHARE = 1.25, 0.1
 # Scores. A rule's rate is drawn to its parent's and to the teacher's, as if by so many cases.
 PARENT_CASES, TEACHER_CASES = 3, 60
 # Under a floor on precision, a flagged rule must itself reach this share of the floor.
-WEAKEST_FLAG = 0.5
+WEAKEST_FLAG = 1 / 3
 # A rule that an operating point runs through is divided, up to so many times, while the point
 # misses the ideal by more than this share. An update keeps a point that is as near.
 MOST_DIVISIONS, NEAR_ENOUGH = 6, 0.1

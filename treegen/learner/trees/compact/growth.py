@@ -37,7 +37,7 @@ def _least_cases(problem: Problem, settings: Settings) -> float:
 def _parameters(problem: Problem, settings: Settings) -> Parameters:
     least, is_pruned = _least_cases(problem, settings), settings.prune and not settings.spends
     # Synthetic cases are less noisy than their weight suggests, so the MDL penalties are lower.
-    noise = 0 if settings.spends else problem.real_share**2
+    noise = problem.real_share**2
     # A node with less loss would only be pruned again.
     least_loss = max(2 * tuning.LEAF_LOSS, tuning.LEAST_SPLIT_SHARE * problem.whole_loss)
     return Parameters(
@@ -47,7 +47,8 @@ def _parameters(problem: Problem, settings: Settings) -> Parameters:
         settings.max_depth,
         min_word_cases=tuning.LEAST_CASES,
         value_sets=True,
-        cut_penalty=max(noise, tuning.CUT_PENALTY),
+        # Rules that must be spent go to thresholds, which fit chance far less than sets do.
+        cut_penalty=max(noise * (not settings.spends), tuning.CUT_PENALTY),
         set_penalty=max(noise, tuning.SET_PENALTY),
         word_penalty=tuning.WORD_PENALTY,
         min_loss=least_loss if is_pruned else least_loss / 10,
