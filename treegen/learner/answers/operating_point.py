@@ -132,7 +132,8 @@ def optimism_of(problem: Problem, positive: str, rank: Callable[[Problem], Tree]
             "There are too few positive cases to tell what holds on new ones. Add cases, or "
             "choose the rules to flag with --miss-cost."
         )
-    optimism: Doubles = np.maximum(np.mean(gaps, axis=0), 0)
+    # Optimism falls as cases grow, and a fold's tree had fewer.
+    optimism: Doubles = np.maximum(np.mean(gaps, axis=0), 0) * (1 - 1 / tuning.FOLDS)
     return optimism
 
 
