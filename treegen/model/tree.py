@@ -184,3 +184,11 @@ def branch_conditions(node: Node, features: Mapping[str, Feature]) -> list[Condi
             met = Compound((tuple(one for each in conditions for one in comparisons_in(each)),))
             return [met, ~met]
     return []
+
+
+def leaf_depths(tree: Tree) -> dict[int, int]:
+    """The depth of each leaf, by its position."""
+    depths = {0: 0}
+    for position, node in enumerate(tree):
+        depths |= dict.fromkeys(node.children, depths[position] + 1)
+    return {position: depths[position] for position, node in enumerate(tree) if not node.test}

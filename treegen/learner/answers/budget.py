@@ -16,7 +16,7 @@ from treegen.learner.settings import Settings
 from treegen.learner.trees.thresholds import threshold_between
 from treegen.learner.update.mutable_tree import tallied
 from treegen.model.conditions import Categories, Numbers, Simple, Word
-from treegen.model.tree import AllOf, Node, Tree
+from treegen.model.tree import AllOf, Node, Tree, leaf_depths
 
 
 def flag_within_budget(
@@ -55,7 +55,7 @@ def _divisions(
         assert isinstance(test, AllOf)
         shared = test.conditions
     rows = dict(arrivals(tree, cases.column_named, np.arange(len(cases)))).get(leaf)
-    depth = len(shared) if settings.algorithm == "list" else leaf_depth(tree, leaf)
+    depth = len(shared) if settings.algorithm == "list" else leaf_depths(tree)[leaf]
     if rows is None or depth >= settings.max_depth:
         return
     own = cases.take(rows)
@@ -103,10 +103,3 @@ def _parts(
             cut = threshold_between(low, high, column.levels)
             condition = Numbers(name, at_most=cut) if order is codes else Numbers(name, above=cut)
         yield condition, sizes[taken].sum(), hits[taken].sum()
-
-
-def leaf_depth(tree: Tree, position: int) -> int:
-    depths = {0: 0}
-    for parent, node in enumerate(tree):
-        depths |= dict.fromkeys(node.children, depths[parent] + 1)
-    return depths[position]

@@ -7,7 +7,7 @@ import numpy as np
 from treegen import progress
 from treegen.data.dataset import Dataset, Doubles
 from treegen.learner import tuning
-from treegen.learner.answers.budget import flag_within_budget, leaf_depth
+from treegen.learner.answers.budget import flag_within_budget
 from treegen.learner.answers.labels import abstaining, cheapest
 from treegen.learner.answers.monotone import (
     monotone_by_abstaining,
@@ -37,7 +37,7 @@ from treegen.learner.trees.pruning import weakest_links
 from treegen.learner.update.mutable_tree import add_tree, tallied
 from treegen.model import tasks
 from treegen.model.recipe import LearnOptions
-from treegen.model.tree import Tree
+from treegen.model.tree import Tree, leaf_depths
 
 
 def label_leaves(
@@ -141,7 +141,7 @@ def _divided(
         divisions = [
             (leaf, *_halves(problem.take(real[leaf], every[leaf]), settings))
             for leaf in map(heaviest.__getitem__, scores)
-            if leaf in real and leaf_depth(tree, leaf) < settings.max_depth
+            if leaf in real and leaf_depths(tree)[leaf] < settings.max_depth
         ]
         leaf, halves, _ = max(divisions, key=lambda each: each[2], default=(0, (), 0))
         if len(halves) < 2:

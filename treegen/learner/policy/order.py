@@ -20,7 +20,7 @@ from treegen.learner.settings import Settings
 from treegen.learner.trees.assemble import FittedTree, assemble
 from treegen.learner.trees.thresholds import short_thresholds
 from treegen.learner.update.mutable_tree import MutableTree, add_tree, tallied
-from treegen.model.tree import Tree, features_of
+from treegen.model.tree import Tree, features_of, leaf_depths
 from treegen.prose import quoted
 
 # Learns a tree, or updates the old one that it is given. It may add synthetic cases to the problem.
@@ -70,7 +70,7 @@ def _top(problem: Problem, settings: Settings, old: Tree) -> tuple[MutableTree, 
             if len(top) > 1:
                 root = add_tree(nodes, top)
                 nodes[end.position] = nodes[root]
-                for leaf, depth in _leaf_depths(top):
+                for leaf, depth in leaf_depths(top).items():
                     under = below.get(leaf, end.old)
                     ends.append(_End(root + leaf, end.depth + depth, under, end.skipped))
             elif name == order[0] and has_room:
@@ -147,10 +147,3 @@ def _subtree(tree: Tree, root: int) -> Tree:
         )
         waiting += children
     return tuple(nodes)
-
-
-def _leaf_depths(tree: Tree) -> list[tuple[int, int]]:
-    depths = {0: 0}
-    for position, node in enumerate(tree):
-        depths |= dict.fromkeys(node.children, depths[position] + 1)
-    return [(position, depths[position]) for position, node in enumerate(tree) if not node.test]
